@@ -1,0 +1,32 @@
+/** All that a command may do with its user. Each method removes control characters from the text it is given. */
+export interface Terminal {
+  /** Whether a question can be asked: stdin and stderr are both terminals. */
+  readonly interactive: boolean;
+  /** Writes a result to stdout, and ends the line. */
+  print(text: string): void;
+  /** Writes a JSON or YAML document to stdout. */
+  printData(value: unknown, format: 'json' | 'yaml'): void;
+  /** Writes a line to stderr. */
+  note(text: string): void;
+  warn(text: string): void;
+  /** Writes a line to stderr when `-v` is at least `level`. */
+  debug(level: number, text: string): void;
+  /** Asks a yes-or-no question, which defaults to no. Only when `interactive`. */
+  confirm(question: string): Promise<boolean>;
+  choose(question: string, choices: readonly string[]): Promise<string>;
+  /** Shows a piece of work on stderr: one redrawn line on a terminal, plain lines elsewhere. */
+  begin(title: string): Task;
+}
+
+export interface Progress {
+  /** Says what the work is doing, or waiting for, now. */
+  detail(text: string): void;
+  /** Shows bytes so far, of how many, and the rate. */
+  bytes(done: number, total: number): void;
+}
+
+/** A piece of work that ends as a line with its title and the time it took. */
+export interface Task extends Progress {
+  succeed(): void;
+  fail(): void;
+}

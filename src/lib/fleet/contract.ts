@@ -1,0 +1,55 @@
+export type Release = readonly [major: number, minor: number, patch: number];
+
+/** The first release that has each feature, and for some the first that has it no longer. */
+const features = {
+  keyHash: { from: '2' },
+  endpoints: { from: '2', until: '10.18' },
+  byoh: { from: '3' },
+  machineUsername: { from: '5' },
+  containerd: { from: '6' },
+  /** Before this, a Machine whose Node has another version is deleted. */
+  upgradesInPlace: { from: '6.0.1' },
+  wicd: { from: '7' },
+  ignoreLabel: { from: '7' },
+  logRunner: { from: '8' },
+  proxy: { from: '9' },
+  ecrProvider: { from: '9' },
+  mirrors: { from: '10.16' },
+  /** Before this, `ca-bundle.crt` exists only where there is a proxy. */
+  registryCas: { from: '10.16' },
+  exporterTls: { from: '10.17' },
+  bootstrapCa: { from: '10.18' },
+  evictionLimits: { from: '10.19' },
+  wicdCertificates: { from: '10.21' },
+  pinnedHostKeys: { from: '10.22.1' },
+} satisfies Record<string, { from: string; until?: string }>;
+
+export const newestKnownRelease: Release = [11, 0, 0];
+
+export type Feature = keyof typeof features;
+
+/** What one release of the operator does. An unknown or newer release is treated as the newest known. */
+export type Contract = Readonly<Record<Feature, boolean>> & { release: Release; newerThanKnown: boolean };
+
+/** Reads `10.17.1-4f3a9c2`, `4.0.0+7991f6f0`, `v10.17.1` or `10.17`. */
+export function parseRelease(version: string): Release | undefined {
+  const match = /^v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:$|[-+])/.exec(version);
+  return match ? [Number(match[1]), Number(match[2] ?? 0), Number(match[3] ?? 0)] : undefined;
+}
+
+export function compareReleases(a: Release, b: Release): number {
+  return a[0] - b[0] || a[1] - b[1] || a[2] - b[2];
+}
+
+export function isAtLeast(release: Release, version: string): boolean {
+  return compareReleases(release, parseRelease(version) ?? newestKnownRelease) >= 0;
+}
+
+export function contractFor(release: Release = newestKnownRelease): Contract {
+  const has = Object.entries(features).map(([feature, range]) => [
+    feature,
+    isAtLeast(release, range.from) && !('until' in range && isAtLeast(release, range.until)),
+  ]);
+  const newerThanKnown = compareReleases([release[0], release[1], 0], newestKnownRelease) > 0;
+  return { ...(Object.fromEntries(has) as Record<Feature, boolean>), release, newerThanKnown };
+}

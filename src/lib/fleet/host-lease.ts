@@ -1,0 +1,67 @@
+import * as v from 'valibot';
+import type { Host, Metadata } from './model.ts';
+
+export const leaseLabel = 'oc-windows/lease';
+export const recordAnnotation = 'oc-windows/record';
+export const recordVersion = 1;
+
+const undoSchema = v.variant('kind', [
+  v.object({ kind: v.literal('ignored-machine'), machine: v.string(), uid: v.string() }),
+  v.object({ kind: v.literal('stopped-operator'), replicas: v.number() }),
+  v.object({ kind: v.literal('paused-health-check'), healthCheck: v.string() }),
+  v.object({ kind: v.literal('cordoned-node'), node: v.string() }),
+  v.object({ kind: v.literal('stopped-services'), services: v.array(v.string()) }),
+]);
+
+/** Something that a run is about to do for a while, written down first so that anyone can undo it. */
+export type Undo = v.InferOutput<typeof undoSchema>;
+
+const recordSchema = v.object({
+  version: v.literal(recordVersion),
+  host: v.string(),
+  /** The command that was running, such as `configure`. */
+  command: v.string(),
+  /** Lets a later run on the same computer see at once that this one has died. */
+  process: v.object({ computer: v.string(), pid: v.number() }),
+  undo: v.array(undoSchema),
+});
+
+export type LeaseRecord = v.InferOutput<typeof recordSchema>;
+
+/** A run's claim on one host: a Lease in the operator's namespace. */
+export interface HostLease extends Metadata {
+  holder: string;
+  acquiredAt: number;
+  expiresAt: number;
+  /** Absent when a later release of the plugin wrote it, or it is damaged. */
+  record?: LeaseRecord;
+  /** Expired, or its process is known to be gone. */
+  abandoned: boolean;
+}
+
+export function parseRecord(text: string | undefined): LeaseRecord | undefined {
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), recordSchema), text);
+  return parsed.success ? parsed.output : undefined;
+}
+
+/** Named after what stays the same while a host gains or loses its Node. */
+export function leaseName({ machine, entry, name }: Host): string {
+  return `oc-windows-${(machine?.name ?? entry?.address ?? name).toLowerCase().replace(/[^a-z0-9.-]|\.$/g, '-')}`
+    .slice(0, 253)
+    .replace(/[.-]+$/, '');
+}
+
+export function describeUndo(undo: Undo): string {
+  switch (undo.kind) {
+    case 'ignored-machine':
+      return `Machine ${undo.machine} is labelled for the operator to ignore`;
+    case 'stopped-operator':
+      return 'the operator is scaled to 0';
+    case 'paused-health-check':
+      return `MachineHealthCheck ${undo.healthCheck} is paused`;
+    case 'cordoned-node':
+      return `Node ${undo.node} is cordoned`;
+    case 'stopped-services':
+      return `services may be stopped: ${undo.services.join(', ')}`;
+  }
+}

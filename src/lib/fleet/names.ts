@@ -1,0 +1,30 @@
+const operatorPrefix = 'windowsmachineconfig.openshift.io/';
+
+export const operatorName = 'windows-machine-config-operator';
+export const machineApiNamespace = 'openshift-machine-api';
+/** The name of WICD's Windows service, and of its service account and token Secret. */
+export const wicdName = 'windows-instance-config-daemon';
+
+export const labels = {
+  os: 'kubernetes.io/os',
+  osId: 'node.openshift.io/os_id',
+  worker: 'node-role.kubernetes.io/worker',
+  machineOsId: 'machine.openshift.io/os-id',
+  byoh: `${operatorPrefix}byoh`,
+  upgrading: `${operatorPrefix}upgrading`,
+  ignore: `${operatorPrefix}ignore`,
+} as const;
+
+export const annotations = {
+  version: `${operatorPrefix}version`,
+  desiredVersion: `${operatorPrefix}desired-version`,
+  keyHash: `${operatorPrefix}pub-key-hash`,
+  username: `${operatorPrefix}username`,
+  rebootRequired: `${operatorPrefix}reboot-required`,
+  hostKey: `${operatorPrefix}ssh-host-key`,
+  hostKeyType: `${operatorPrefix}ssh-host-key-type`,
+  machine: 'machine.openshift.io/machine',
+  subnet: 'k8s.ovn.org/hybrid-overlay-node-subnet',
+  gatewayMac: 'k8s.ovn.org/hybrid-overlay-distributed-router-gateway-mac',
+  healthCheckPaused: 'cluster.x-k8s.io/paused',
+} as const;

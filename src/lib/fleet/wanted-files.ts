@@ -1,0 +1,32 @@
+import type { PayloadFile } from '../payload/payload.ts';
+
+interface PlacedFile {
+  /** The Windows path. */
+  target: string;
+  /** The services that hold the file open or read it only when they start, so must stop for it to be replaced. */
+  services: readonly string[];
+}
+
+export interface PlacedPayloadFile extends PlacedFile, PayloadFile {
+  kind: 'payload';
+  /** Held open by every running pod, even after containerd has stopped. */
+  heldByPods: boolean;
+}
+
+/** A file made from the cluster's objects. It may hold secrets: never print `content`. */
+export interface GeneratedFile extends PlacedFile {
+  kind: 'generated';
+  content: Buffer;
+  /** Whether the host's file means the same, though the operator may have written it in another form. */
+  matches(existing: Buffer, hostHas: (path: string) => boolean): boolean;
+}
+
+export type WantedFile = PlacedPayloadFile | GeneratedFile;
+
+/** All that the operator puts on a host's disk. */
+export interface WantedFiles {
+  files: readonly WantedFile[];
+  folders: readonly string[];
+  /** Folders that the operator replaces whole: any other file in them is a leftover. */
+  ownedFolders: readonly string[];
+}

@@ -1,0 +1,48 @@
+import { PluginError } from '../errors.ts';
+
+export interface HostKey {
+  type: string;
+  /** Of the key's wire form, as in known_hosts and the operator's annotation. */
+  base64: string;
+}
+
+export interface ScriptOptions {
+  signal: AbortSignal;
+  timeoutMs: number;
+}
+
+export interface TransferOptions {
+  signal: AbortSignal;
+  onProgress?: (bytesSent: number) => void;
+}
+
+/**
+ * A login to one host. Paths are Windows paths, such as `C:\k\kubelet.exe`. A call that finds the connection dropped
+ * logs in again first; one that loses it part way throws `ConnectionLost`, and is never repeated here.
+ */
+export interface Session {
+  readonly address: string;
+  readonly user: string;
+  /** How the host was reached, in words: `direct`, `through bastion`. */
+  readonly route: string;
+  readonly hostKey: HostKey;
+  /** The operator's `pub-key-hash` of the key that logged in. */
+  readonly keyHash: string;
+  /** Runs `payload/<script>.ps1` with `request` as its input, and gives its reply. */
+  run(script: string, request: object, options: ScriptOptions): Promise<unknown>;
+  upload(localPath: string, path: string, options: TransferOptions): Promise<void>;
+  write(path: string, content: Buffer, options: TransferOptions): Promise<void>;
+  /** Makes the folder and its parents. */
+  makeFolder(path: string, options: TransferOptions): Promise<void>;
+  /** Drops the connection, and tries until the host lets us in again with the same host key, or `signal` aborts. */
+  reconnect(signal: AbortSignal): Promise<void>;
+  close(): Promise<void>;
+}
+
+export class ConnectionLost extends PluginError {}
+
+/** The host was reached, and refused the user or the key. */
+export class LoginRefused extends PluginError {}
+
+/** A script ended in an error. The message is PowerShell's own. */
+export class ScriptFailed extends PluginError {}

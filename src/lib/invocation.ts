@@ -1,0 +1,26 @@
+export type Client = 'oc' | 'kubectl';
+
+let client: Client = 'oc';
+
+/** The launcher calls this once, so that help and suggestions name the program that was typed. */
+export function setClient(typed: Client): void {
+  client = typed;
+}
+
+export function pluginName(): string {
+  return `${client} windows`;
+}
+
+/** A command of this plugin, safe to paste into a shell. */
+export function pluginCommand(...args: string[]): string {
+  return clientCommand('windows', ...args);
+}
+
+/** A command of oc or kubectl itself, safe to paste into a shell. */
+export function clientCommand(...args: string[]): string {
+  return [client, ...args.map(quoted)].join(' ');
+}
+
+function quoted(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

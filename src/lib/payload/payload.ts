@@ -1,0 +1,28 @@
+export interface PayloadFile {
+  /** Below the payload's root, with no `.tar.gz`: `kube-node/kubelet.exe`. */
+  path: string;
+  /** Of the unpacked file, in lower-case hex. */
+  sha256: string;
+  /** Unpacked. It may be a few kilobytes over for a `.tar.gz` that has not been fetched. */
+  size: number;
+}
+
+/** A payload file on this computer, gzipped and checked by hash. */
+export interface PackedFile {
+  localPath: string;
+  packedSize: number;
+}
+
+export interface FetchOptions {
+  signal: AbortSignal;
+  onProgress?: (done: number, total: number) => void;
+}
+
+/** The operator's binaries and scripts. Opening one writes nothing: only `fetch` fills the cache. */
+export interface Payload {
+  /** Where it comes from, in words: `the operator's pod`, `the cache`, a folder. */
+  readonly origin: string;
+  readonly files: readonly PayloadFile[];
+  /** Gives the files by their `path`. After this they need no running operator. */
+  fetch(files: readonly PayloadFile[], options: FetchOptions): Promise<Map<string, PackedFile>>;
+}
