@@ -25,7 +25,11 @@ export interface Session {
   readonly user: string;
   /** How the host was reached, in words: `direct`, `through bastion`. */
   readonly route: string;
-  readonly hostKey: HostKey;
+  /**
+   * The host key to pin for the operator. Undefined when known_hosts made us verify a type that the operator's client
+   * might not ask for: pinning that would lock the operator out, and with no pin it pins one itself.
+   */
+  readonly hostKey: HostKey | undefined;
   /** The operator's `pub-key-hash` of the key that logged in. */
   readonly keyHash: string;
   /** Runs `payload/<script>.ps1` with `request` as its input, and gives its reply. */

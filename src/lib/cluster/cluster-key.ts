@@ -1,0 +1,85 @@
+import * as v from 'valibot';
+import { PluginError, UsageError } from '../errors.ts';
+import { parsePublicKey } from '../fleet/keys/public-key.ts';
+import type { Host } from '../fleet/model.ts';
+import { annotations } from '../fleet/names.ts';
+import { parsePrivateKey } from '../fleet/private-key.ts';
+import type { PrivateKey } from '../fleet/private-key.ts';
+import type { HostKey } from '../host/session.ts';
+import { clientCommand } from '../invocation.ts';
+import type { Api } from './api.ts';
+import { paths } from './paths.ts';
+
+const secretName = 'cloud-private-key';
+const keyField = 'private-key.pem';
+const hostKeysName = 'windows-ssh-host-keys';
+
+const withData = v.object({ data: v.nullish(v.record(v.string(), v.string()), {}) });
+
+/** The key with which the operator logs in to every host. */
+export async function readClusterKey(api: Api, namespace: string): Promise<PrivateKey> {
+  const secret = await api.get(paths.secrets(namespace, secretName));
+  if (secret === undefined) {
+    const create = ['create', 'secret', 'generic', secretName, '-n', namespace, `--from-file=${keyField}=KEY`];
+    throw new PluginError(`there is no secret ${secretName} in namespace ${namespace}`, {
+      hints: [
+        'It holds the key that logs in to Windows hosts. A key that the nodes were not made with gets them replaced.',
+        `To make it: ${clientCommand(...create)}`,
+      ],
+    });
+  }
+  const { data } = v.parse(withData, secret);
+  const store = `To store the key: oc set data secret/${secretName} -n ${namespace} --from-file=${keyField}=KEY`;
+  const encoded = data[keyField];
+  if (encoded === undefined) {
+    const found = Object.keys(data).join(', ') || 'nothing';
+    throw new PluginError(`secret ${secretName} has no ${keyField}: it holds ${found}`, { hints: [store] });
+  }
+  try {
+    return parsePrivateKey(Buffer.from(encoded, 'base64'), `secret ${secretName}`);
+  } catch (error) {
+    // The cluster is at fault here, not the command line.
+    throw error instanceof UsageError ? new PluginError(error.message, { hints: [...error.hints, store] }) : error;
+  }
+}
+
+export interface PinnedHostKey extends HostKey {
+  /** Where the operator keeps it, in words. */
+  origin: string;
+  /** The command that removes it. */
+  forget: string;
+}
+
+/** The host key that the operator insists on for this host, if it has pinned one. */
+export async function readPinnedHostKey(
+  api: Api,
+  namespace: string,
+  host: Host,
+  address: string,
+): Promise<PinnedHostKey | undefined> {
+  const annotated = host.node?.annotations[annotations.hostKey];
+  if (host.node !== undefined && annotated !== undefined) {
+    const removals = [`${annotations.hostKey}-`, `${annotations.hostKeyType}-`];
+    return pinned(annotated, `Node ${host.node.name}`, clientCommand('annotate', 'node', host.node.name, ...removals));
+  }
+  const { data } = v.parse(withData, (await api.get(paths.configMaps(namespace, hostKeysName))) ?? {});
+  // The operator files a key under the address that it dials, which --address does not change.
+  for (const filedUnder of [host.entry?.address, host.address, address]) {
+    const [name, base64] = Object.entries(data).find(([key]) => key === filedUnder) ?? [];
+    if (name === undefined || base64 === undefined) continue;
+    const patch = JSON.stringify({ data: { [name]: null } });
+    const forget = clientCommand('patch', 'configmap', hostKeysName, '-n', namespace, '--type=merge', '-p', patch);
+    return pinned(base64, `ConfigMap ${hostKeysName}`, forget);
+  }
+  return undefined;
+}
+
+function pinned(base64: string, origin: string, forget: string): PinnedHostKey {
+  const key = parsePublicKey(Buffer.from(base64, 'base64'));
+  if (key === undefined) {
+    throw new PluginError(`the host key that is pinned in ${origin} is not an SSH key`, {
+      hints: [`The operator cannot log in either. To remove it: ${forget}`],
+    });
+  }
+  return { ...key, origin, forget };
+}

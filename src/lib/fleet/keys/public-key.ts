@@ -1,0 +1,19 @@
+import { createHash } from 'node:crypto';
+import type { HostKey } from '../../host/session.ts';
+import { ByteReader } from './byte-reader.ts';
+
+/** Gives undefined unless `wire` is a key's type followed by its fields. */
+export function parsePublicKey(wire: Buffer): HostKey | undefined {
+  try {
+    const reader = new ByteReader(wire);
+    const type = reader.field().toString('latin1');
+    return /^[\w.@-]+$/.test(type) && reader.field().length > 0 ? { type, base64: wire.toString('base64') } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** As `ssh-keygen -l` prints it. */
+export function fingerprint({ base64 }: HostKey): string {
+  return `SHA256:${createHash('sha256').update(base64, 'base64').digest('base64').replace(/=+$/, '')}`;
+}
