@@ -1,6 +1,12 @@
 export type Release = readonly [major: number, minor: number, patch: number];
 
-/** The first release that has each feature, and for some the first that has it no longer. */
+interface Releases {
+  from: string;
+  until?: string;
+  except?: readonly string[];
+}
+
+/** The first release that has each feature; for some, the first that has it no longer, and those that a backport missed. */
 const features = {
   keyHash: { from: '2' },
   endpoints: { from: '2', until: '10.18' },
@@ -10,19 +16,26 @@ const features = {
   /** Before this, a Machine whose Node has another version is deleted. */
   upgradesInPlace: { from: '6.0.1' },
   wicd: { from: '7' },
+  /** Before this, WICD takes the API server, its CA and a token as three flags. */
+  wicdKubeconfig: { from: '7.2', except: ['8.0.0'] },
   ignoreLabel: { from: '7' },
+  csiProxy: { from: '7.2', except: ['8.0.0', '8.0.1'] },
+  azureManagerEverywhere: { from: '5', until: '8' },
+  kubeletCaInIgnition: { from: '7', until: '8.1' },
   logRunner: { from: '8' },
   proxy: { from: '9' },
-  ecrProvider: { from: '9' },
+  ecrProvider: { from: '9.0.2', except: ['10.15.0', '10.15.1'] },
   mirrors: { from: '10.16' },
-  /** Before this, `ca-bundle.crt` exists only where there is a proxy. */
+  /** Before this, `hosts.toml` leaves it to containerd to add `/v2` to a mirror's address. */
+  mirrorApiPaths: { from: '10.16.2', except: ['10.17.0', '10.18.0'] },
+  /** Before this, `ca-bundle.crt` is in `C:\Temp`, and exists only where there is a proxy. */
   registryCas: { from: '10.16' },
   exporterTls: { from: '10.17' },
-  bootstrapCa: { from: '10.18' },
-  evictionLimits: { from: '10.19' },
+  bootstrapCa: { from: '10.18.2', except: ['10.19.0', '10.19.1', '10.20.0'] },
   wicdCertificates: { from: '10.21' },
   pinnedHostKeys: { from: '10.22.1' },
-} satisfies Record<string, { from: string; until?: string }>;
+  wicdLogLimit: { from: '11' },
+} satisfies Record<string, Releases>;
 
 export const newestKnownRelease: Release = [11, 0, 0];
 
@@ -45,11 +58,13 @@ export function isAtLeast(release: Release, version: string): boolean {
   return compareReleases(release, parseRelease(version) ?? newestKnownRelease) >= 0;
 }
 
+export function isAmong(release: Release, { from, until, except = [] }: Releases): boolean {
+  if (except.includes(release.join('.'))) return false;
+  return isAtLeast(release, from) && (until === undefined || !isAtLeast(release, until));
+}
+
 export function contractFor(release: Release = newestKnownRelease): Contract {
-  const has = Object.entries(features).map(([feature, range]) => [
-    feature,
-    isAtLeast(release, range.from) && !('until' in range && isAtLeast(release, range.until)),
-  ]);
+  const has = Object.entries(features).map(([feature, releases]) => [feature, isAmong(release, releases)]);
   const newerThanKnown = compareReleases([release[0], release[1], 0], newestKnownRelease) > 0;
   return { ...(Object.fromEntries(has) as Record<Feature, boolean>), release, newerThanKnown };
 }

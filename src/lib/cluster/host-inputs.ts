@@ -1,0 +1,213 @@
+import { PluginError } from '../errors.ts';
+import { parseWorkerIgnition, type WorkerIgnition } from '../fleet/files/ignition.ts';
+import type { HostInputs, Mirrors } from '../fleet/files/inputs.ts';
+import {
+  clusterDnsOf,
+  parseCredentialProviders,
+  parseKubeletCa,
+  parseLogins,
+  parseMirrorRules,
+  parseProxyCa,
+  parseRegistryCas,
+  parseServiceNetwork,
+  parseTls,
+  parseToken,
+} from '../fleet/files/parse-inputs.ts';
+import { usesExporterTls } from '../fleet/files/placements.ts';
+import { hasProxy } from '../fleet/files/places.ts';
+import { servicesNaming } from '../fleet/files/service-command.ts';
+import type { Infrastructure, Operator } from '../fleet/model.ts';
+import { operatorName } from '../fleet/names.ts';
+import { parseInfrastructure } from '../fleet/parse/infrastructure.ts';
+import { clientCommand, pluginCommand } from '../invocation.ts';
+import { hasStatus } from './api-error.ts';
+import type { Api } from './api.ts';
+import { paths } from './paths.ts';
+import { readWicdToken } from './wicd-token.ts';
+
+export { createWicdToken } from './wicd-token.ts';
+
+/** Reads all that a host's generated files are made from, and writes nothing. */
+export async function readHostInputs(api: Api, operator: Operator): Promise<HostInputs> {
+  refuseUnknownWants(operator);
+  const { contract, namespace } = operator;
+  const [infrastructure, network, bootstrap, wicd, ignition, controller, proxyCa, tls, mirrors] = await Promise.all([
+    readInfrastructure(api),
+    readServiceNetwork(api),
+    readRequired(api, bootstrapSecret, parseToken, 'token or ca.crt'),
+    readWicdToken(api, namespace),
+    readWorkerIgnition(api),
+    contract.kubeletCaInIgnition ? undefined : readControllerConfig(api),
+    hasProxy(operator) ? readRequired(api, trustedCa(namespace), parseProxyCa, 'ca-bundle.crt') : undefined,
+    usesExporterTls(operator) ? readRequired(api, tlsSecret(namespace), parseTls, 'tls.crt or tls.key') : undefined,
+    contract.mirrors ? readMirrors(api) : noMirrors,
+  ]);
+  return {
+    infrastructure,
+    clusterDns: clusterDnsOf(network),
+    bootstrapCredentials: bootstrap,
+    wicdCredentials: wicd,
+    kubeletCa: controller?.kubeletCa ?? requiredFile(ignition, '/etc/kubernetes/kubelet-ca.crt'),
+    ...cloudInputs(operator, ignition),
+    registryCas: (contract.registryCas ? controller?.registryCas : undefined) ?? [],
+    proxyCa,
+    exporterTls: tls,
+    mirrors,
+  };
+}
+
+function refuseUnknownWants({ contract, services, namespace }: Operator): void {
+  if (!contract.wicdKubeconfig) {
+    throw new PluginError(`cannot make a host's files for release ${contract.release.join('.')} of the operator`, {
+      hints: ['That needs release 7.2, or 8.0.1 or later: the first whose daemon reads a kubeconfig.'],
+    });
+  }
+  if (!services) {
+    throw new PluginError(
+      `cannot make a host's files: ${namespace} has no windows-services ConfigMap for this release`,
+      {
+        hints: [`The operator makes it when it starts. To see how it is doing: ${pluginCommand('status')}`],
+      },
+    );
+  }
+}
+
+interface Source {
+  kind: string;
+  name: string;
+  namespace?: string;
+  path: string;
+  /** Who keeps the object, as the subject of a sentence. */
+  keeper: string;
+}
+
+function secret(namespace: string, name: string, keeper: string): Source {
+  return { kind: 'secret', name, namespace, path: paths.secrets(namespace, name), keeper };
+}
+
+const machineConfigOperator = 'The Machine Config Operator';
+const bootstrapSecret = secret('openshift-machine-config-operator', 'node-bootstrapper-token', machineConfigOperator);
+const pullSecret = secret('openshift-config', 'pull-secret', 'The installer');
+
+function tlsSecret(namespace: string): Source {
+  return secret(namespace, `${operatorName}-tls`, 'The service CA operator');
+}
+
+function trustedCa(namespace: string): Source {
+  const name = 'trusted-ca';
+  return { kind: 'configmap', name, namespace, path: paths.configMaps(namespace, name), keeper: 'The operator' };
+}
+
+function clusterConfig(kind: string, path: (name: string) => string): Source {
+  return { kind: `${kind}.config.openshift.io`, name: 'cluster', path: path('cluster'), keeper: 'The installer' };
+}
+
+async function readRequired<T>(
+  api: Api,
+  { kind, name, namespace, path, keeper }: Source,
+  parse: (raw: unknown) => T | undefined,
+  needed: string,
+): Promise<T> {
+  const raw = await api.get(path);
+  const value = raw === undefined ? undefined : parse(raw);
+  if (value !== undefined) return value;
+  const object = `${kind} ${namespace === undefined ? '' : `${namespace}/`}${name}`;
+  const describe = clientCommand('describe', kind, name, ...(namespace === undefined ? [] : ['-n', namespace]));
+  throw unusable(raw === undefined ? `${object} does not exist` : `${object} has no usable ${needed}`, [
+    `${keeper} makes it. To look at it: ${describe}`,
+  ]);
+}
+
+function unusable(problem: string, hints: readonly string[]): PluginError {
+  return new PluginError(`cannot make a host's files: ${problem}`, { hints });
+}
+
+function readInfrastructure(api: Api): Promise<Infrastructure> {
+  const parse = (raw: unknown): Infrastructure | undefined => {
+    const infrastructure = parseInfrastructure(raw);
+    return infrastructure.internalApiUrl ? infrastructure : undefined;
+  };
+  return readRequired(
+    api,
+    clusterConfig('infrastructure', paths.infrastructures),
+    parse,
+    'status.apiServerInternalURI',
+  );
+}
+
+export function readServiceNetwork(api: Api): Promise<string> {
+  return readRequired(api, clusterConfig('network', paths.networkConfigs), parseServiceNetwork, 'spec.serviceNetwork');
+}
+
+function readControllerConfig(api: Api): Promise<Pick<HostInputs, 'kubeletCa' | 'registryCas'>> {
+  const name = 'machine-config-controller';
+  const source = { kind: 'controllerconfig', name, path: paths.controllerConfigs(name), keeper: machineConfigOperator };
+  const parse = (raw: unknown): Pick<HostInputs, 'kubeletCa' | 'registryCas'> | undefined => {
+    const kubeletCa = parseKubeletCa(raw);
+    const registryCas = parseRegistryCas(raw);
+    return kubeletCa && registryCas && { kubeletCa, registryCas };
+  };
+  return readRequired(api, source, parse, 'spec.kubeAPIServerServingCAData or registry bundles');
+}
+
+/** A cluster that lacks the resource has none of its objects. */
+async function listIfServed(api: Api, path: string): Promise<unknown[]> {
+  try {
+    return await api.list(path);
+  } catch (error) {
+    if (hasStatus(error, 404)) return [];
+    throw error;
+  }
+}
+
+async function readWorkerIgnition(api: Api): Promise<WorkerIgnition> {
+  const ignition = parseWorkerIgnition(await listIfServed(api, paths.machineConfigs()));
+  if (!ignition) throw unusableIgnition('there is no rendered-worker MachineConfig');
+  return ignition;
+}
+
+function unusableIgnition(problem: string): PluginError {
+  const pool = clientCommand('describe', 'machineconfigpool', 'worker');
+  return unusable(problem, [`${machineConfigOperator} renders it for the worker pool: ${pool}`]);
+}
+
+function requiredFile(ignition: WorkerIgnition, path: string): Buffer {
+  const content = ignition.file(path);
+  if (!content) throw unusableIgnition(`MachineConfig ${ignition.name} does not hold ${path}`);
+  return content;
+}
+
+const providersPath = '/etc/kubernetes/credential-providers/ecr-credential-provider.yaml';
+
+function cloudInputs(
+  operator: Operator,
+  ignition: WorkerIgnition,
+): Pick<HostInputs, 'cloudConfig' | 'credentialProviders'> {
+  const isPassed = (flag: string): boolean => servicesNaming(operator, flag).length > 0;
+  // Release 8 passes this flag on vSphere even though the Linux kubelet has lost it.
+  const hasCloudConfig = ignition.kubeletHasCloudConfig || isPassed('--cloud-config');
+  const cloudConfig = hasCloudConfig ? ignition.file('/etc/kubernetes/cloud.conf') : undefined;
+  if (!isPassed('--image-credential-provider-config')) return { cloudConfig };
+  const credentialProviders = parseCredentialProviders(requiredFile(ignition, providersPath));
+  if (!credentialProviders)
+    throw unusableIgnition(`${providersPath} in MachineConfig ${ignition.name} lists no providers`);
+  return { cloudConfig, credentialProviders };
+}
+
+const noMirrors: Mirrors = { rules: [], logins: new Map() };
+
+/** The pull secret is read only where there is a mirror to log in to. */
+async function readMirrors(api: Api): Promise<Mirrors> {
+  const sets = await Promise.all(
+    [paths.digestMirrorSets(), paths.tagMirrorSets()].map((path) => listIfServed(api, path)),
+  );
+  const rules = sets.flat().flatMap((set) => {
+    const parsed = parseMirrorRules(set);
+    if (parsed) return parsed;
+    throw unusable('a mirror set has an entry that cannot be read', [
+      `To look at them: ${clientCommand('get', 'imagedigestmirrorsets,imagetagmirrorsets', '-o', 'yaml')}`,
+    ]);
+  });
+  if (rules.length === 0) return noMirrors;
+  return { rules, logins: await readRequired(api, pullSecret, parseLogins, '.dockerconfigjson') };
+}

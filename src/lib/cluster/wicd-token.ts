@@ -1,0 +1,64 @@
+import * as v from 'valibot';
+import { PluginError } from '../errors.ts';
+import type { TokenCredentials } from '../fleet/files/inputs.ts';
+import { parseToken } from '../fleet/files/parse-inputs.ts';
+import { wicdName } from '../fleet/names.ts';
+import { parseMetadata } from '../fleet/parse/metadata.ts';
+import { clientCommand } from '../invocation.ts';
+import { hasStatus } from './api-error.ts';
+import type { Api } from './api.ts';
+import { paths } from './paths.ts';
+
+const tokenType = 'kubernetes.io/service-account-token';
+const accountAnnotation = 'kubernetes.io/service-account.name';
+const waitSeconds = 60;
+
+const tokenSecretSchema = v.object({
+  type: v.literal(tokenType),
+  metadata: v.object({ annotations: v.object({ [accountAnnotation]: v.literal(wicdName) }) }),
+});
+
+export async function readWicdToken(api: Api, namespace: string): Promise<TokenCredentials | undefined> {
+  return credentialsIn(await api.get(paths.secrets(namespace, wicdName)));
+}
+
+function credentialsIn(secret: unknown): TokenCredentials | undefined {
+  return v.is(tokenSecretSchema, secret) ? parseToken(secret) : undefined;
+}
+
+/** Makes WICD's token Secret, in place of any other kind of Secret with its name, and waits until it is filled. */
+export async function createWicdToken(api: Api, namespace: string, signal: AbortSignal): Promise<void> {
+  const path = paths.secrets(namespace, wicdName);
+  const existing = await api.get(path, { signal });
+  if (!v.is(tokenSecretSchema, existing)) {
+    try {
+      if (existing) await api.delete(path, { signal, preconditions: { uid: parseMetadata(existing).uid } });
+      const metadata = { name: wicdName, namespace, annotations: { [accountAnnotation]: wicdName } };
+      const secret = { apiVersion: 'v1', kind: 'Secret', metadata, type: tokenType };
+      await api.create(paths.secrets(namespace), secret, { signal });
+    } catch (error) {
+      // The operator, or another run, got there first.
+      if (!hasStatus(error, 409)) throw error;
+    }
+  }
+  await awaitToken(api, namespace, signal);
+}
+
+async function awaitToken(api: Api, namespace: string, signal: AbortSignal): Promise<void> {
+  const late = new AbortController();
+  const deadline = setTimeout(() => late.abort(), waitSeconds * 1000);
+  const options = { fieldSelector: `metadata.name=${wicdName}`, signal: AbortSignal.any([signal, late.signal]) };
+  try {
+    for await (const secrets of api.watch(paths.secrets(namespace), options)) {
+      if (secrets.some(credentialsIn)) return;
+    }
+  } catch (error) {
+    if (!late.signal.aborted) throw error;
+  } finally {
+    clearTimeout(deadline);
+  }
+  signal.throwIfAborted();
+  throw new PluginError(`the cluster put no token in secret ${namespace}/${wicdName} within ${waitSeconds}s`, {
+    hints: [`Its service account may be missing: ${clientCommand('get', 'serviceaccount', wicdName, '-n', namespace)}`],
+  });
+}

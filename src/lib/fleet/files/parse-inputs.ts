@@ -1,0 +1,119 @@
+import ipaddr from 'ipaddr.js';
+import * as v from 'valibot';
+import type { CredentialProviders, MirrorRule, Mirrors, RegistryCa, TokenCredentials } from './inputs.ts';
+import { readDocument } from './meaning.ts';
+
+/** Gives undefined for what does not fit. Valibot's own errors would quote the input, which may be secret. */
+function read<Schema extends v.GenericSchema>(schema: Schema, raw: unknown): v.InferOutput<Schema> | undefined {
+  const result = v.safeParse(schema, raw);
+  return result.success ? result.output : undefined;
+}
+
+const bytes = v.pipe(
+  v.string(),
+  v.transform((base64) => Buffer.from(base64, 'base64')),
+);
+const someBytes = v.pipe(
+  bytes,
+  v.check((content) => content.length > 0),
+);
+
+export function parseToken(secret: unknown): TokenCredentials | undefined {
+  const data = read(v.object({ data: v.object({ token: someBytes, 'ca.crt': someBytes }) }), secret)?.data;
+  return data && { token: data.token.toString(), ca: data['ca.crt'] };
+}
+
+export function parseTls(secret: unknown): { certificate: Buffer; key: Buffer } | undefined {
+  const data = read(v.object({ data: v.object({ 'tls.crt': someBytes, 'tls.key': someBytes }) }), secret)?.data;
+  return data && { certificate: data['tls.crt'], key: data['tls.key'] };
+}
+
+export function parseProxyCa(configMap: unknown): string {
+  return read(v.object({ data: v.object({ 'ca-bundle.crt': v.string() }) }), configMap)?.data['ca-bundle.crt'] ?? '';
+}
+
+export function parseServiceNetwork(network: unknown): string | undefined {
+  const cidr = read(v.object({ spec: v.object({ serviceNetwork: v.array(v.string()) }) }), network)?.spec
+    .serviceNetwork[0];
+  return cidr !== undefined && ipaddr.isValidCIDR(cidr) ? cidr : undefined;
+}
+
+/** The cluster's DNS is at the tenth address of the service network. */
+export function clusterDnsOf(serviceNetwork: string): string {
+  const family = serviceNetwork.includes(':') ? ipaddr.IPv6 : ipaddr.IPv4;
+  const address = family.networkAddressFromCIDR(serviceNetwork).toByteArray();
+  return ipaddr.fromByteArray(address.with(-1, (address.at(-1) ?? 0) | 10)).toString();
+}
+
+export function parseKubeletCa(controllerConfig: unknown): Buffer | undefined {
+  const schema = v.object({ spec: v.object({ kubeAPIServerServingCAData: someBytes }) });
+  return read(schema, controllerConfig)?.spec.kubeAPIServerServingCAData;
+}
+
+export function parseRegistryCas(controllerConfig: unknown): RegistryCa[] | undefined {
+  const bundles = v.nullish(v.array(v.object({ file: v.string(), data: v.nullish(bytes, '') })), []);
+  const schema = v.object({
+    spec: v.object({ imageRegistryBundleUserData: bundles, imageRegistryBundleData: bundles }),
+  });
+  const spec = read(schema, controllerConfig)?.spec;
+  const all = spec && [...spec.imageRegistryBundleUserData, ...spec.imageRegistryBundleData];
+  return all?.map(({ file, data }) => ({ file, pem: data.toString() }));
+}
+
+export function parseCredentialProviders(content: Buffer): CredentialProviders | undefined {
+  return read(v.looseObject({ providers: v.array(v.looseObject({ name: v.string() })) }), readDocument(content));
+}
+
+const mirrorEntries = v.nullish(
+  v.array(
+    v.object({
+      source: v.string(),
+      mirrors: v.nullish(v.array(v.string()), []),
+      mirrorSourcePolicy: v.optional(v.string()),
+    }),
+  ),
+  [],
+);
+const mirrorSetSchema = v.object({
+  spec: v.optional(v.object({ imageDigestMirrors: mirrorEntries, imageTagMirrors: mirrorEntries }), {}),
+});
+
+/** Reads an ImageDigestMirrorSet or an ImageTagMirrorSet. */
+export function parseMirrorRules(mirrorSet: unknown): MirrorRule[] | undefined {
+  const spec = read(mirrorSetSchema, mirrorSet)?.spec;
+  const rules = (entries: v.InferOutput<typeof mirrorEntries>, byTag: boolean): MirrorRule[] =>
+    entries.map(({ source, mirrors, mirrorSourcePolicy }) => ({
+      source,
+      mirrors,
+      byTag,
+      sourcePolicy: mirrorSourcePolicy,
+    }));
+  return spec && [...rules(spec.imageDigestMirrors, false), ...rules(spec.imageTagMirrors, true)];
+}
+
+const text = v.nullish(v.string(), '');
+const pullSecretSchema = v.object({
+  data: v.object({
+    '.dockerconfigjson': v.pipe(
+      bytes,
+      v.transform((content) => content.toString()),
+      v.parseJson(),
+      v.object({
+        auths: v.nullish(
+          v.record(v.string(), v.object({ auth: v.nullish(bytes, ''), username: text, password: text })),
+          {},
+        ),
+      }),
+    ),
+  }),
+});
+
+export function parseLogins(pullSecret: unknown): Mirrors['logins'] | undefined {
+  const auths = read(pullSecretSchema, pullSecret)?.data['.dockerconfigjson'].auths;
+  if (!auths) return undefined;
+  const logins = Object.entries(auths).map(([registry, { auth, username, password }]) => {
+    const login = auth.length > 0 ? auth : Buffer.from(`${username}:${password}`);
+    return [registry, login.toString('base64')] as const;
+  });
+  return new Map(logins);
+}

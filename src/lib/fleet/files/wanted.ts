@@ -1,0 +1,58 @@
+import type { PayloadFile } from '../../payload/payload.ts';
+import type { Operator } from '../model.ts';
+import type { WantedFile, WantedFiles } from '../wanted-files.ts';
+import { certificateFiles } from './certificates.ts';
+import { cloudFiles } from './cloud.ts';
+import type { HostInputs } from './inputs.ts';
+import { bootstrapKubeconfig, wicdKubeconfigFile } from './kubeconfigs.ts';
+import { kubeletConf } from './kubelet-conf.ts';
+import { mirrorFiles } from './mirrors.ts';
+import { placePayload } from './placements.ts';
+import { folders } from './places.ts';
+import { servicesNaming } from './service-command.ts';
+
+export interface WantedFilesRequest {
+  operator: Operator;
+  inputs: HostInputs;
+  payload: readonly PayloadFile[];
+  payloadOrigin: string;
+  /** Absent while the host has no Node. */
+  nodeName?: string;
+}
+
+export function wantedFiles({ operator, inputs, payload, payloadOrigin, nodeName }: WantedFilesRequest): WantedFiles {
+  const { contract } = operator;
+  const files = [
+    ...placePayload(operator, { origin: payloadOrigin, files: payload }, inputs.infrastructure.platform),
+    kubeletConf(contract.release, inputs.clusterDns),
+    bootstrapKubeconfig(inputs),
+    wicdKubeconfigFile(operator, inputs, nodeName),
+    ...certificateFiles(operator, inputs),
+    ...cloudFiles(inputs),
+    ...mirrorFiles(contract, inputs.mirrors),
+  ];
+  const ownedFolders = [
+    ...(contract.mirrors ? [folders.registries] : []),
+    ...(inputs.exporterTls ? [folders.tlsCertificates] : []),
+  ];
+  // Sorting puts each folder after its parent.
+  const all = new Set([...files.map(folderOf), ...ownedFolders, ...workingFolders(operator)].sort());
+  return { files, folders: [...all], ownedFolders };
+}
+
+function folderOf({ target }: WantedFile): string {
+  return target.slice(0, target.lastIndexOf('\\'));
+}
+
+/** The folders that the services fill themselves, but do not make. */
+function workingFolders(operator: Operator): string[] {
+  const logFolder = (name: string): string => `${folders.logs}\\${name}`;
+  const isLoggedTo = (folder: string): boolean => servicesNaming(operator, folder).length > 0;
+  return [
+    `${folders.cni}\\config`,
+    `${folders.k}\\etc\\kubernetes\\manifests`,
+    ...(operator.contract.wicdCertificates ? [folders.wicdCertificates] : []),
+    ...['kubelet', 'kube-proxy', 'hybrid-overlay', 'containerd', 'wicd'].map(logFolder),
+    ...['csi-proxy', 'windows_exporter'].map(logFolder).filter(isLoggedTo),
+  ];
+}

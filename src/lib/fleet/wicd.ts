@@ -1,0 +1,87 @@
+import { PluginError } from '../errors.ts';
+import { caBundlePath, folders } from './files/places.ts';
+import type { Operator } from './model.ts';
+import { wicdName } from './names.ts';
+
+export const wicdProgram = `${folders.k}\\${wicdName}.exe`;
+export const wicdKubeconfig = `${folders.k}\\wicd-kubeconfig`;
+/** WICD's own short-lived certificate and key, which it asks for once there is a Node. */
+export const wicdCertificate = `${folders.wicdCertificates}\\wicd-client-current.pem`;
+
+export interface WicdService {
+  name: string;
+  command: string;
+  description: string;
+}
+
+export function wicdService(operator: Operator): WicdService {
+  const command = [wicdProgram, ...controllerArguments(operator)].join(' ');
+  return { name: wicdName, command, description: `OpenShift managed ${wicdName}` };
+}
+
+export function bootstrapArguments(operator: Operator): string[] {
+  if (operator.version === undefined) {
+    throw new PluginError("cannot bootstrap a host: the operator's version is unknown");
+  }
+  return ['bootstrap', '--desired-version', operator.version, ...clusterArguments(operator)];
+}
+
+export function cleanupArguments(operator: Operator): string[] {
+  return ['cleanup', ...clusterArguments(operator)];
+}
+
+function clusterArguments({ namespace }: Operator): string[] {
+  return ['--kubeconfig', wicdKubeconfig, '--namespace', namespace];
+}
+
+function controllerArguments(operator: Operator): string[] {
+  const caBundle = caBundlePath(operator);
+  const logLimit = logLimitInMegabytes(operator);
+  const identity = operator.contract.wicdCertificates
+    ? [
+        ...['--namespace', operator.namespace, '--kubeconfig', wicdKubeconfig],
+        ...['--cert-dir', folders.wicdCertificates, '--cert-duration', '1h'],
+      ]
+    : clusterArguments(operator);
+  return [
+    ...['controller', '--windows-service', '--log-dir', `${folders.logs}\\wicd`],
+    ...identity,
+    ...(caBundle === undefined ? [] : ['--ca-bundle', caBundle]),
+    ...(logLimit === undefined ? [] : ['--log-file-max-size', String(logLimit)]),
+  ];
+}
+
+const unitBytes: Record<string, number> = { k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 };
+
+/** The operator gives WICD the limit that it gives kube-log-runner, where it is a Kubernetes quantity. */
+function logLimitInMegabytes({ contract, services }: Operator): number | undefined {
+  if (!contract.wicdLogLimit) return undefined;
+  const commands = services?.services.map(({ command }) => command).join(' ') ?? '';
+  const [, amount, unit = ''] = / -log-file-size=(\d+(?:\.\d+)?)([kMG]|[KMG]i)? /.exec(commands) ?? [];
+  return amount === undefined ? undefined : Math.ceil((Number(amount) * (unitBytes[unit] ?? 1)) / 1e6);
+}
+
+/** These change what is logged and nothing else, so are no reason to restart WICD. */
+const loggingFlags = new Set(['log-file-max-size', 'v', 'vmodule', 'logtostderr', 'alsologtostderr']);
+const switches = new Set(['windows-service', 'logtostderr', 'alsologtostderr']);
+
+/** Whether a WICD service with this command line does what the operator's would. */
+export function wicdCommandMatches(actual: string, operator: Operator): boolean {
+  return meaningOf(actual) === meaningOf(wicdService(operator).command);
+}
+
+function meaningOf(command: string): string {
+  const words = (command.match(/(?:"[^"]*"|[^\s"])+/g) ?? []).map((word) => word.replaceAll('"', ''));
+  const positional: string[] = [];
+  const flags = new Map<string, string>();
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const [, name, inline] = /^--?([^=]+)(?:=(.*))?$/.exec(word) ?? [];
+    if (name === undefined) positional.push(foldPath(word));
+    else flags.set(name, foldPath(inline ?? (switches.has(name) ? 'true' : (words.shift() ?? ''))));
+  }
+  return JSON.stringify([positional, [...flags].filter(([name]) => !loggingFlags.has(name)).sort()]);
+}
+
+function foldPath(word: string): string {
+  return /^[a-z]:[\\/]/i.test(word) ? word.toLowerCase().split(/[\\/]/).filter(Boolean).join('\\') : word;
+}
