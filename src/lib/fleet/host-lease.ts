@@ -8,7 +8,7 @@ export const recordVersion = 1;
 const undoSchema = v.variant('kind', [
   v.object({ kind: v.literal('ignored-machine'), machine: v.string(), uid: v.string() }),
   v.object({ kind: v.literal('stopped-operator'), replicas: v.number() }),
-  v.object({ kind: v.literal('paused-health-check'), healthCheck: v.string() }),
+  v.object({ kind: v.literal('paused-health-check'), healthCheck: v.string(), nodeWasReady: v.boolean() }),
   v.object({ kind: v.literal('cordoned-node'), node: v.string() }),
   v.object({ kind: v.literal('stopped-services'), services: v.array(v.string()) }),
 ]);
@@ -21,6 +21,8 @@ const recordSchema = v.object({
   host: v.string(),
   /** The command that was running, such as `configure`. */
   command: v.string(),
+  /** The change that it was making. */
+  change: v.optional(v.string()),
   /** Lets a later run on the same computer see at once that this one has died. */
   process: v.object({ computer: v.string(), pid: v.number() }),
   undo: v.array(undoSchema),

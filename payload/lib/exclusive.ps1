@@ -1,0 +1,22 @@
+#include files
+
+# A script can outlive its SSH connection. One that changes the host first waits for any other to end.
+function Lock-Host {
+    $path = Get-NativePath 'C:\Windows\Temp\oc-windows.lock'
+    $deadline = (Get-Date).AddMinutes(5)
+    while ($true) {
+        try {
+            return [IO.FileStream]::new($path, 'OpenOrCreate', 'ReadWrite', 'None', 1, 'DeleteOnClose')
+        } catch {
+            if ((Get-Date) -gt $deadline) {
+                throw "an earlier script is still changing this host: $($_.Exception.GetBaseException().Message)"
+            }
+            Start-Sleep -Milliseconds 250
+        }
+    }
+}
+
+function Invoke-Exclusively([scriptblock] $Work) {
+    $lock = Lock-Host
+    try { & $Work } finally { $lock.Dispose() }
+}

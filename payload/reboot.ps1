@@ -1,0 +1,39 @@
+#include exclusive
+#include boot
+# Reboots the host, first renaming it and adding the Containers feature if asked. The shutdown ends this script.
+# Run again with `underWay`, it replies once the host has booted, and otherwise asks for the reboot once more.
+
+function Get-ContainersFeature {
+    "$((Get-WindowsOptionalFeature -Online -FeatureName Containers).State)"
+}
+
+function Get-Hostname {
+    "$((Get-CimInstance -ClassName Win32_ComputerSystem).DNSHostName)"
+}
+
+function Request-Reboot {
+    if ($Request.addContainers -and (Get-ContainersFeature) -notin 'Enabled', 'EnablePending') {
+        $null = Install-WindowsFeature -Name Containers -WarningAction SilentlyContinue
+    }
+    if ($Request.newName -and (Get-Hostname) -ne $Request.newName) {
+        $null = Rename-Computer -NewName $Request.newName -Force -WarningAction SilentlyContinue
+    }
+    Restart-Computer -Force
+}
+
+if ($Request.underWay -and (Get-BootTime) - $Request.bootTime -gt 1000) {
+    @{
+        rebooted = $true
+        hostname = Get-Hostname
+        lacksContainers = [bool] ($Request.addContainers -and (Get-ContainersFeature) -ne 'Enabled')
+    }
+} else {
+    try {
+        Invoke-Exclusively { Request-Reboot }
+    } catch {
+        # Windows refuses most requests while it is shutting down.
+        if (-not $Request.underWay) { throw }
+    }
+    Start-Sleep -Seconds 60
+    @{ rebooted = $false }
+}

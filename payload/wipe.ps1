@@ -1,0 +1,28 @@
+#include exclusive
+#include work-folder
+# Removes HNS networks and the operator's files. Removing a network drops SSH, so this is safe to run again.
+
+function Remove-Tree([string] $Folder, [string[]] $Keep) {
+    if (-not (Test-Path -LiteralPath $Folder)) { return }
+    foreach ($item in Get-ChildItem -LiteralPath $Folder -Force) {
+        $path = "$Folder\$($item.Name)"
+        if ($Keep -contains $path) { continue }
+        # Windows PowerShell's Remove-Item follows a link to a folder, and fails on a broken one.
+        if ($item.Attributes -band [IO.FileAttributes]::ReparsePoint) {
+            $item.Delete()
+        } else {
+            if ($item.PSIsContainer) { Remove-Tree $path $Keep }
+            if (-not $item.PSIsContainer -or -not (Get-ChildItem -LiteralPath $path -Force)) {
+                Remove-Item -LiteralPath $path -Force
+            }
+        }
+    }
+}
+
+Invoke-Exclusively {
+    foreach ($folder in $Request.folders) { Remove-Tree $folder (@($Request.keep) + $WorkFolder) }
+    foreach ($name in $Request.networks) {
+        Get-HnsNetwork | Where-Object { $_.Name -eq $name } | ForEach-Object { $null = $_ | Remove-HnsNetwork }
+    }
+    @{}
+}

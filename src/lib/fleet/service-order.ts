@@ -1,0 +1,26 @@
+import { type HostService, includesName } from './host-facts.ts';
+import { wicdName } from './names.ts';
+
+/** The named services and all that depend on them, since Windows will not stop one while a dependent runs. */
+export function withDependents(services: readonly HostService[], names: readonly string[]): HostService[] {
+  const chosen = services.filter(({ name }) => includesName(names, name));
+  const chosenNames = chosen.map(({ name }) => name);
+  const more = services.filter(
+    (service) => !chosen.includes(service) && service.dependencies.some((name) => includesName(chosenNames, name)),
+  );
+  return more.length === 0 ? chosen : withDependents(services, [...chosenNames, ...more.map(({ name }) => name)]);
+}
+
+/** Each after those that it needs. WICD is last, so that it finds nothing stopped to fight over. */
+export function inStartOrder(services: readonly HostService[]): HostService[] {
+  const waiting = services.toSorted((a, b) => a.name.localeCompare(b.name, 'en'));
+  const ordered: HostService[] = [];
+  while (waiting.length > 0) {
+    const waitingNames = waiting.map(({ name }) => name);
+    const next = waiting.findIndex(
+      ({ name, dependencies }) => name !== wicdName && !dependencies.some((each) => includesName(waitingNames, each)),
+    );
+    ordered.push(...waiting.splice(Math.max(next, 0), 1));
+  }
+  return ordered;
+}

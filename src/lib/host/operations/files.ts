@@ -1,0 +1,53 @@
+import * as v from 'valibot';
+import { hashOf } from '../../fleet/drift.ts';
+import type { WantedFile } from '../../fleet/wanted-files.ts';
+import { type Reach, runScript } from './script.ts';
+
+const changing = { timeoutMs: 600_000, changesHost: true };
+const nothing = v.object({});
+
+export interface Installation {
+  files: readonly WantedFile[];
+  leftovers?: readonly string[];
+  folders?: readonly string[];
+  /** No way back is kept: the old files and the staging folder are removed at once. */
+  final: boolean;
+}
+
+/** Gives the hashes whose staged copy was damaged or absent. */
+export async function unpackStaged(reach: Reach, hashes: readonly string[]): Promise<string[]> {
+  const reply = v.object({ damaged: v.array(v.string()) });
+  return (await runScript(reach, { ...changing, name: 'unpack', reply }, { hashes })).damaged;
+}
+
+export async function installStaged(reach: Reach, installation: Installation): Promise<void> {
+  const { leftovers = [], folders = [], final } = installation;
+  const hashes = installation.files.map(hashOf);
+  const files = installation.files.map((file) => {
+    const sha256 = hashOf(file);
+    // Staged files are named by hash, so two targets with the same content, such as two CAs, share one.
+    return { target: file.target, sha256, shared: hashes.indexOf(sha256) !== hashes.lastIndexOf(sha256) };
+  });
+  await runScript(reach, { ...changing, name: 'install', reply: nothing }, { files, leftovers, folders, final });
+}
+
+/** Gives the paths that were put back. */
+export async function restorePrevious(reach: Reach): Promise<string[]> {
+  const reply = v.object({ restored: v.array(v.string()) });
+  return (await runScript(reach, { ...changing, name: 'restore', reply }, {})).restored;
+}
+
+export async function discardWorkFolder(reach: Reach): Promise<void> {
+  await runScript(reach, { ...changing, name: 'discard', reply: nothing }, {});
+}
+
+export interface Wipe {
+  /** Emptied, but for `keep`. */
+  folders: readonly string[];
+  keep: readonly string[];
+  networks: readonly string[];
+}
+
+export async function wipe(reach: Reach, request: Wipe): Promise<void> {
+  await runScript(reach, { ...changing, name: 'wipe', reply: nothing }, request);
+}

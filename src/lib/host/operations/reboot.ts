@@ -1,0 +1,47 @@
+import * as v from 'valibot';
+import { PluginError } from '../../errors.ts';
+import { sameName } from '../../fleet/host-facts.ts';
+import { ConnectionLost } from '../session.ts';
+import { type Reach, runScriptOnce } from './script.ts';
+
+const reply = v.variant('rebooted', [
+  v.object({ rebooted: v.literal(false) }),
+  v.object({ rebooted: v.literal(true), hostname: v.string(), lacksContainers: v.boolean() }),
+]);
+
+// It spends most of its time waiting for the shutdown, so Ctrl-C need not wait for it.
+const script = { name: 'reboot', reply, timeoutMs: 1_200_000, changesHost: false };
+
+export interface Reboot {
+  /** As last seen. The reboot is proved by a later one. */
+  bootTime: number;
+  newName?: string;
+  addContainers?: boolean;
+}
+
+/** Returns when the host is back. `onDown` is called when it first drops the connection. */
+export async function rebootHost(reach: Reach, request: Reboot, onDown: () => void): Promise<void> {
+  for (let underWay = false; ; underWay = true) {
+    try {
+      const result = await runScriptOnce(reach, script, { ...request, underWay });
+      if (result.rebooted) return checkOutcome(reach.session.address, request, result);
+    } catch (error) {
+      if (!(error instanceof ConnectionLost)) throw error;
+      onDown();
+      await reach.session.reconnect(reach.signal);
+    }
+  }
+}
+
+function checkOutcome(address: string, { newName }: Reboot, found: { hostname: string; lacksContainers: boolean }): void {
+  if (newName !== undefined && !sameName(found.hostname, newName)) {
+    throw new PluginError(`${address} rebooted, but is still named ${found.hostname} and not ${newName}`, {
+      hints: ['A first-boot script or a domain policy may be setting the name. Fix that, then run this again.'],
+    });
+  }
+  if (found.lacksContainers) {
+    throw new PluginError(`${address} rebooted, but the Containers feature is still off`, {
+      hints: ['Windows gives the reason in C:\\Windows\\Logs\\CBS\\CBS.log.'],
+    });
+  }
+}

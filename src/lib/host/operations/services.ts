@@ -1,0 +1,60 @@
+import * as v from 'valibot';
+import { logFolder } from '../../fleet/host-layout.ts';
+import { type Reach, runScript } from './script.ts';
+
+/** How long a service may take to stop before its process is ended. Windows itself allows about as long. */
+const stopSeconds = 20;
+const startSeconds = 60;
+const changing = { timeoutMs: 600_000, changesHost: true };
+
+const failureSchema = v.object({ name: v.string(), code: v.number() });
+const explanationSchema = v.object({
+  name: v.string(),
+  state: v.string(),
+  command: v.string(),
+  exitCode: v.number(),
+  logPath: v.string(),
+  log: v.array(v.string()),
+});
+
+export type StartFailure = v.InferOutput<typeof failureSchema>;
+export type ServiceExplanation = v.InferOutput<typeof explanationSchema>;
+
+export interface StartOptions {
+  /** A service to create or correct first, with automatic start and restart on failure. */
+  define?: { name: string; command: string; description: string };
+  keepGoing?: boolean;
+}
+
+/** Gives the services whose process had to be ended. */
+export async function stopServices(
+  reach: Reach,
+  stop: readonly string[],
+  remove: readonly string[] = [],
+): Promise<string[]> {
+  const script = { ...changing, name: 'stop-services', reply: v.object({ ended: v.array(v.string()) }) };
+  return (await runScript(reach, script, { stop, remove, seconds: stopSeconds })).ended;
+}
+
+export async function startServices(
+  reach: Reach,
+  start: readonly string[],
+  options: StartOptions = {},
+): Promise<StartFailure[]> {
+  const script = { ...changing, name: 'start-services', reply: v.object({ failed: v.array(failureSchema) }) };
+  return (await runScript(reach, script, { ...options, start, seconds: startSeconds })).failed;
+}
+
+/** Gives the services that are still not running after `seconds`. */
+export async function awaitServices(reach: Reach, services: readonly string[], seconds: number): Promise<string[]> {
+  const reply = v.object({ notRunning: v.array(v.string()) });
+  const script = { name: 'await-services', reply, timeoutMs: (seconds + 60) * 1000, changesHost: false };
+  return (await runScript(reach, script, { services, seconds })).notRunning;
+}
+
+export async function explainServices(reach: Reach, names: readonly string[]): Promise<ServiceExplanation[]> {
+  const reply = v.object({ services: v.array(explanationSchema) });
+  const script = { name: 'explain-services', reply, timeoutMs: 60_000, changesHost: false };
+  const services = names.map((name) => ({ name, logFolder: logFolder(name) }));
+  return (await runScript(reach, script, { services, lines: 8 })).services;
+}
