@@ -2,6 +2,8 @@
 export interface Terminal {
   /** Whether a question can be asked: stdin and stderr are both terminals. */
   readonly interactive: boolean;
+  /** Colours a piece of text for `print` or `table`, where stdout shows colour. */
+  readonly style: Style;
   /** Writes a result to stdout, and ends the line. */
   print(text: string): void;
   /** Writes a JSON or YAML document to stdout. */
@@ -17,6 +19,8 @@ export interface Terminal {
   /** Shows a piece of work on stderr: one redrawn line on a terminal, plain lines elsewhere. */
   begin(title: string): Task;
 }
+
+export type Style = Record<'red' | 'yellow' | 'green' | 'bold' | 'dim', (text: string) => string>;
 
 export interface Progress {
   /** Says what the work is doing, or waiting for, now. */

@@ -1,0 +1,101 @@
+import { Command, type Interfaces } from '@oclif/core';
+import type { Api } from '../cluster/api.ts';
+import { connect } from '../cluster/connect.ts';
+import { type ExitCode, exitCodes } from '../errors.ts';
+import type { Context } from './context.ts';
+import { asUsageError, reportFailure } from './failure.ts';
+import { connectionFlags, type GlobalFlags, globalFlags } from './global-flags.ts';
+import { toOclifArgs, toOclifArgv, toOclifFlags } from './kubectl-syntax.ts';
+import { Lifetime } from './lifetime.ts';
+import { StreamTerminal } from './stream-terminal.ts';
+
+type Values = Interfaces.OutputFlags<Interfaces.FlagInput>;
+
+/** The base of every command: kubectl's flags and syntax, the terminal, Ctrl-C, errors and the exit code. */
+export abstract class ClusterCommand extends Command {
+  static override baseFlags = globalFlags;
+
+  #commandLine?: Promise<unknown>;
+  #api?: Api;
+
+  protected abstract execute(context: Context): Promise<void | ExitCode>;
+
+  /** Gives the exit code. Only a bad command line throws. */
+  async run(): Promise<ExitCode | 0> {
+    const flags = (await this.parse()).flags as GlobalFlags;
+    const lifetime = new Lifetime({
+      // Every command that changes things has --dry-run, and must not stop half way because nobody reads its output.
+      endsWhenUnread: !('dry-run' in this.#flags),
+      note: (text) => terminal.note(text),
+    });
+    const terminal: StreamTerminal = new StreamTerminal({
+      get stdin() {
+        return process.stdin;
+      },
+      stdout: process.stdout,
+      stderr: process.stderr,
+      env: process.env,
+      verbosity: flags.v ?? 0,
+      signal: lifetime.signal,
+      interrupt: () => lifetime.interrupt(),
+    });
+    const report = (error: unknown): ExitCode => {
+      terminal.close();
+      return reportFailure(error, process.stderr, Boolean(flags.v));
+    };
+
+    let exitCode: ExitCode | 0 = 0;
+    try {
+      exitCode = (await this.execute(this.#context(flags, terminal, lifetime.signal))) ?? 0;
+    } catch (error) {
+      if (!lifetime.caused(error)) exitCode = report(error);
+    }
+    terminal.close();
+    this.#api?.close();
+    if (lifetime.ending === 'crashed') return report(lifetime.signal.reason);
+    return lifetime.ending === 'interrupted' ? exitCodes.interrupted : exitCode;
+  }
+
+  /** The command line is read once, by this command's own definitions. The argument only gives the types. */
+  protected override parse<F extends Values, B extends Values, A extends Values>(
+    _command?: Interfaces.Input<F, B, A>,
+  ): Promise<Interfaces.ParserOutput<F, B, A>> {
+    this.#commandLine ??= this.#readCommandLine();
+    return this.#commandLine as Promise<Interfaces.ParserOutput<F, B, A>>;
+  }
+
+  get #flags(): Interfaces.FlagInput {
+    return { ...this.ctor.baseFlags, ...this.ctor.flags };
+  }
+
+  async #readCommandLine(): Promise<unknown> {
+    const { args, strict, constraints } = this.ctor;
+    try {
+      const definitions = { flags: toOclifFlags(this.#flags), args: toOclifArgs(args), strict, constraints };
+      return await super.parse(definitions, toOclifArgv(this.argv, this.#flags));
+    } catch (error) {
+      throw asUsageError(error, this.id ?? '');
+    }
+  }
+
+  #context(flags: GlobalFlags, terminal: StreamTerminal, signal: AbortSignal): Context {
+    const connectOnce = (): Api =>
+      (this.#api ??= connect({
+        ...connectionFlags(flags),
+        requestTimeoutMs: flags['request-timeout'],
+        userAgent: this.config.userAgent,
+        signal,
+        debug: (text) => terminal.debug(4, text),
+      }));
+    return {
+      get api() {
+        return connectOnce();
+      },
+      terminal,
+      signal,
+      namespace: flags.namespace || undefined,
+      cacheDir: this.config.cacheDir,
+      dataDir: this.config.dataDir,
+    };
+  }
+}

@@ -1,0 +1,69 @@
+import { setMaxListeners } from 'node:events';
+import type { V1DeleteOptions } from '@kubernetes/client-node';
+import { hasStatus } from './api-error.ts';
+import type { Api, ListOptions, RequestOptions } from './api.ts';
+import type { Surroundings } from './kubeconfig/choose.ts';
+import { type ConnectionFlags, resolveTarget } from './kubeconfig/target.ts';
+import { listAll } from './transport/list.ts';
+import { type Request, Requester, type RequesterOptions } from './transport/requester.ts';
+import { watchAll } from './transport/watch.ts';
+
+const fieldManager = 'oc-windows';
+
+export interface ConnectOptions extends ConnectionFlags, Partial<Surroundings>, Partial<RequesterOptions> {
+  signal?: AbortSignal;
+}
+
+/** Reads the kubeconfig as kubectl would. Nothing is sent, and no credential plugin is run, until the first request. */
+export function connect(options: ConnectOptions = {}): Api {
+  const {
+    env = process.env,
+    serviceAccountDir = '/var/run/secrets/kubernetes.io/serviceaccount',
+    userAgent = fieldManager,
+    debug = (): void => undefined,
+    signal = new AbortController().signal,
+    requestTimeoutMs,
+  } = options;
+  const target = resolveTarget(options, { env, serviceAccountDir });
+  debug(`the API server is ${target.endpoint.server}`);
+  return apiOver(new Requester(target, { env, userAgent, requestTimeoutMs, debug }), signal);
+}
+
+function apiOver(requester: Requester, defaultSignal: AbortSignal): Api {
+  const read = (path: string, options: ListOptions = {}): Request => {
+    const { signal = defaultSignal, query, labelSelector, fieldSelector } = options;
+    // Many requests at once are no leak.
+    setMaxListeners(0, signal);
+    return { method: 'GET', path, signal, query: { labelSelector, fieldSelector, ...query } };
+  };
+  const write = (method: Request['method'], path: string, body: object, options?: RequestOptions): Promise<unknown> =>
+    requester.json({ ...read(path, options), method, body, query: { fieldManager, ...options?.query } });
+
+  return {
+    server: requester.endpoint.server,
+    now: () => requester.now(),
+    get: (path, options) => requester.json(read(path, options)).catch(unlessMissing),
+    list: async (path, options) => (await listAll(requester, read(path, options))).items,
+    watch: (path, options) => watchAll(requester, read(path, options)),
+    create: (path, body, options) => write('POST', path, body, options),
+    replace: (path, body, options) => write('PUT', path, body, options),
+    patch: (path, body, options) => write('PATCH', path, body, options),
+    async delete(path, options = {}) {
+      const { preconditions } = options;
+      const body: V1DeleteOptions = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions, ...options.body };
+      await requester.json({ ...read(path, options), method: 'DELETE', body }).catch(unlessMissing);
+    },
+    stream: (path, options) => requester.stream(read(path, options)),
+    async exec(target, command, options) {
+      const { exec } = await import('./transport/exec.ts');
+      return exec(requester, target, command, { stdin: options?.stdin, signal: options?.signal ?? defaultSignal });
+    },
+    withSignal: (signal) => apiOver(requester, signal),
+    close: () => requester.close(),
+  };
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (hasStatus(error, 404)) return undefined;
+  throw error;
+}

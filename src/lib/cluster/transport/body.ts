@@ -1,0 +1,54 @@
+import { Readable } from 'node:stream';
+import { gunzipSync } from 'node:zlib';
+import type { Reply } from './channel.ts';
+import type { Deadline } from './deadline.ts';
+
+/** With `quietMs`, the deadline runs only while the server is awaited, not while the reader is busy. */
+async function* chunksOf({ body }: Reply, deadline: Deadline, quietMs?: number): AsyncIterable<Buffer> {
+  if (quietMs === undefined) return yield* body;
+  deadline.set(quietMs);
+  for await (const chunk of body) {
+    deadline.set();
+    yield chunk;
+    deadline.set(quietMs);
+  }
+}
+
+export async function textOf(reply: Reply, deadline: Deadline, quietMs?: number): Promise<string> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of chunksOf(reply, deadline, quietMs)) chunks.push(chunk);
+  const body = Buffer.concat(chunks);
+  return (reply.headers['content-encoding'] === 'gzip' ? gunzipSync(body, { chunkSize: 262_144 }) : body).toString();
+}
+
+/** Destroying the stream ends the request at once, even while the server is silent. */
+export function readableOf(
+  reply: Reply,
+  deadline: Deadline,
+  explain: (error: unknown) => Error,
+  quietMs?: number,
+): Readable {
+  const chunks = chunksOf(reply, deadline, quietMs)[Symbol.asyncIterator]();
+  return new Readable({
+    read() {
+      chunks.next().then(
+        (next) => this.push(next.done ? null : next.value),
+        (error: unknown) => this.destroy(explain(deadline.signal.reason ?? error)),
+      );
+    },
+    destroy(error, done) {
+      if (!this.readableEnded) deadline.cancel();
+      deadline.release();
+      done(error);
+    },
+  });
+}
+
+/** Gives undefined for text that is not JSON. The parser's own error would quote it, and it may be a secret. */
+export function jsonOf(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,42 @@
+import * as v from 'valibot';
+import { hasStatus } from '../api-error.ts';
+import { notKubernetes } from './refusal.ts';
+import type { Request, Requester } from './requester.ts';
+
+const pageSize = '500';
+
+const pageSchema = v.object({
+  metadata: v.nullish(v.object({ resourceVersion: v.optional(v.string()), continue: v.optional(v.string()) }), {}),
+  items: v.nullable(v.array(v.unknown()), []),
+});
+
+export interface Listing {
+  items: unknown[];
+  resourceVersion?: string;
+}
+
+export async function listAll(requester: Requester, request: Request): Promise<Listing> {
+  try {
+    return await listPages(requester, request, pageSize);
+  } catch (error) {
+    // The pages took so long that the server forgot the list. In one piece, it cannot.
+    if (hasStatus(error, 410)) return listPages(requester, request);
+    throw error;
+  }
+}
+
+async function listPages(requester: Requester, request: Request, limit?: string): Promise<Listing> {
+  const pages: unknown[][] = [];
+  let next: string | undefined;
+  for (;;) {
+    const page = v.safeParse(
+      pageSchema,
+      await requester.json({ ...request, query: { limit, ...request.query, continue: next } }),
+    );
+    if (!page.success) throw notKubernetes(requester.endpoint.server, `its answer to ${request.path} is not a list`);
+    const { items, metadata } = page.output;
+    pages.push(items);
+    next = metadata.continue;
+    if (!next) return { items: pages.flat(), resourceVersion: metadata.resourceVersion };
+  }
+}

@@ -1,0 +1,24 @@
+import { defineConfig } from 'vitest/config';
+
+const minutes = 60_000;
+
+export default defineConfig({
+  test: {
+    // A lab is an API server, etcd and several hosts: two at a time is what a small machine can bear.
+    maxWorkers: 2,
+    projects: [
+      {
+        test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: minutes, hookTimeout: minutes },
+      },
+      {
+        test: {
+          name: 'lab',
+          include: ['test/e2e/**/*.test.ts', 'test/lab/selftest/**/*.test.ts'],
+          globalSetup: 'test/e2e/fresh-build.ts',
+          testTimeout: 5 * minutes,
+          hookTimeout: 5 * minutes,
+        },
+      },
+    ],
+  },
+});
