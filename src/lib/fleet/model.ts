@@ -1,4 +1,5 @@
-import type { Contract } from './contract.ts';
+import type { Contract, Release } from './contract.ts';
+import type { Selector } from './label-selector.ts';
 import type { ServicesConfig } from './services.ts';
 
 /** Times are milliseconds since the epoch, by the API server's clock. */
@@ -25,6 +26,8 @@ export interface Machine extends Metadata {
   nodeName?: string;
   machineSet?: string;
   errorMessage?: string;
+  /** The Secret that holds its first-boot script. */
+  userDataSecret?: string;
 }
 
 export interface Condition {
@@ -41,9 +44,15 @@ export interface Node extends Metadata {
   unschedulable: boolean;
   /** The field manager that set `spec.unschedulable`, which tells the operator's cordon from a person's. */
   cordonedBy?: string;
+  /** The API keeps no time for one field, so these three are when the field's writer last changed the Node. */
+  cordonedAt?: number;
+  upgradingSince?: number;
+  rebootRequiredSince?: number;
+  providerId?: string;
   conditions: readonly Condition[];
   kubeletVersion?: string;
   kernelVersion?: string;
+  osImage?: string;
   bootId?: string;
 }
 
@@ -52,6 +61,10 @@ export interface Entry {
   address: string;
   value: string;
   username?: string;
+  /** When the ConfigMap last changed. */
+  changedAt?: number;
+  /** What a DNS name gave on this computer. The operator's pod may get another answer. */
+  resolved?: readonly string[];
 }
 
 /** One Windows server, joined from whichever of these objects the cluster has for it. */
@@ -62,14 +75,26 @@ export interface Host {
   machine?: Machine;
   node?: Node;
   entry?: Entry;
+  /** Further entries that name this same server. */
+  duplicateEntries?: readonly Entry[];
   /** The Machine's internal IPv4 address, else the Node's, else the entry's key. */
   address?: string;
+}
+
+export interface Fleet {
+  hosts: Host[];
+  /** The Machines and Nodes of `hosts`. */
+  machines: Machine[];
+  nodes: Node[];
+  /** The rest, so that a name of theirs gets a better answer than "not found". */
+  linux: { machines: Machine[]; nodes: Node[] };
 }
 
 export interface OperatorPod {
   name: string;
   ready: boolean;
   running: boolean;
+  container: string;
   image: string;
   /** `sha256:…`, from the container's status or a pinned image. */
   imageDigest?: string;
@@ -84,6 +109,8 @@ export interface Operator {
   ready: boolean;
   /** The release and commit that Nodes are compared with. Absent when unknown: it is never guessed. */
   version?: string;
+  /** From `version`, else from what OLM installed. When it is absent, `contract` is that of the newest release. */
+  release?: Release;
   contract: Contract;
   /** The services ConfigMap of `version`. */
   services?: ServicesConfig;
@@ -105,6 +132,19 @@ export interface Csr extends Metadata {
   /** PEM. */
   request: string;
   state: 'pending' | 'approved' | 'denied' | 'failed';
+  /** The Node that its subject names. Unverified: good for a report, not for an approval. */
+  claimedNode?: string;
+}
+
+/** A MachineHealthCheck. Timeouts are in milliseconds. */
+export interface HealthCheck extends Metadata {
+  selector: Selector;
+  unhealthyConditions: readonly { type: string; status: string; timeout: number }[];
+  /** 0 when a Machine may take for ever to get its Node. */
+  nodeStartupTimeout: number;
+  /** A count or a percentage. With more unhealthy Machines than this, none is deleted. */
+  maxUnhealthy: string;
+  paused: boolean;
 }
 
 /** A part of the cluster as read: its value, or why it could not be read. */

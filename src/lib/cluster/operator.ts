@@ -1,0 +1,97 @@
+import { addAbortSignal, type Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { PluginError } from '../errors.ts';
+import type { Operator } from '../fleet/model.ts';
+import { operatorName } from '../fleet/names.ts';
+import { describeOperator, type OperatorObjects, versionInLog, versionInOutput } from '../fleet/operator.ts';
+import { parseOperatorDeployment } from '../fleet/parse/operator.ts';
+import { clientCommand } from '../invocation.ts';
+import { hasStatus } from './api-error.ts';
+import type { Api, Container } from './api.ts';
+import { paths } from './paths.ts';
+
+export const usualNamespace = 'openshift-windows-machine-config-operator';
+
+const podDeadline = 5000;
+
+/** Looks in `namespace` alone when it is given. Otherwise in the usual one, and then everywhere. */
+export async function findOperator(api: Api, namespace?: string): Promise<Operator | undefined> {
+  const objects = namespace === undefined ? await searchObjects(api) : await readObjects(api, namespace);
+  if (!objects) return undefined;
+  const operator = describeOperator(objects);
+  return operator.version === undefined ? describeOperator(objects, await askVersion(api, operator)) : operator;
+}
+
+export async function requireOperator(api: Api, namespace?: string): Promise<Operator> {
+  const operator = await findOperator(api, namespace);
+  if (operator) return operator;
+  throw new PluginError(
+    `the Windows Machine Config Operator is not installed in ${namespace ? `namespace ${namespace}` : 'this cluster'}`,
+    {
+      hints: [
+        namespace
+          ? 'Leave out -n, and it is looked for in every namespace.'
+          : `Install it from OperatorHub, or check that this is the right cluster: ${clientCommand('config', 'current-context')}`,
+      ],
+    },
+  );
+}
+
+async function searchObjects(api: Api): Promise<OperatorObjects | undefined> {
+  let refusal: Error | undefined;
+  try {
+    const objects = await readObjects(api, usualNamespace);
+    if (objects) return objects;
+  } catch (error) {
+    if (!hasStatus(error, 403)) throw error;
+    refusal = error;
+  }
+  const [found] = await api
+    .list(paths.deployments(), { fieldSelector: `metadata.name=${operatorName}` })
+    .catch((error: unknown) => Promise.reject(refusal ?? (error as Error)));
+  return found === undefined ? undefined : readObjects(api, parseOperatorDeployment(found).namespace);
+}
+
+async function readObjects(api: Api, namespace: string): Promise<OperatorObjects | undefined> {
+  const contents = Promise.all([
+    api.list(paths.pods(namespace), { labelSelector: `name=${operatorName}` }),
+    api.list(paths.configMaps(namespace)),
+  ]);
+  // Asked at once to save a round trip. Without a Deployment, their failure is of no interest.
+  contents.catch(() => undefined);
+  const deployment = await api.get(paths.deployments(namespace, operatorName));
+  if (deployment === undefined) return undefined;
+  const [pods, configMaps] = await contents;
+  return { deployment, pods, configMaps };
+}
+
+/** Any failure here only means that the version stays unknown. */
+async function askVersion(api: Api, { namespace, pod }: Operator): Promise<string | undefined> {
+  if (!pod) return undefined;
+  const target = { namespace, pod: pod.name, container: pod.container };
+  const logged = await loggedVersion(api, target).catch(() => undefined);
+  return logged ?? (pod.running ? printedVersion(api, target).catch(() => undefined) : undefined);
+}
+
+async function loggedVersion(api: Api, { namespace, pod, container }: Container): Promise<string | undefined> {
+  const signal = AbortSignal.timeout(podDeadline);
+  const query = { container, limitBytes: '16384' };
+  return versionInLog(await textOf(await api.stream(`${paths.pods(namespace, pod)}/log`, { query, signal }), signal));
+}
+
+async function printedVersion(api: Api, target: Container): Promise<string | undefined> {
+  const signal = AbortSignal.timeout(podDeadline);
+  const remote = await api.exec(target, [operatorName, 'version'], {
+    signal,
+  });
+  try {
+    const [output] = await Promise.all([textOf(remote.stdout, signal), remote.exited]);
+    return versionInOutput(output);
+  } finally {
+    remote.close();
+  }
+}
+
+function textOf(stream: Readable, signal: AbortSignal): Promise<string> {
+  return text(addAbortSignal(signal, stream));
+}

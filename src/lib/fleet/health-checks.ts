@@ -1,0 +1,29 @@
+import { matchesSelector } from './label-selector.ts';
+import type { HealthCheck, Machine, Node } from './model.ts';
+
+/** Whether the check selects the Machine, paused or not. */
+export function covers(check: HealthCheck, machine: Machine): boolean {
+  return matchesSelector(check.selector, machine);
+}
+
+export interface Deletion {
+  at: number;
+  because: string;
+}
+
+/** When the check will delete the Machine if nothing changes. It spares a Machine that no MachineSet would replace. */
+export function deletionBy(check: HealthCheck, machine: Machine, node: Node | undefined): Deletion | undefined {
+  if (check.paused || !machine.machineSet || !covers(check, machine)) return undefined;
+  if (machine.phase === 'Failed') return { at: 0, because: 'it has failed' };
+  if (!node && machine.nodeName) return { at: 0, because: 'its Node is gone' };
+  if (!node) {
+    const timeout = check.nodeStartupTimeout;
+    return timeout > 0 ? { at: machine.createdAt + timeout, because: 'it has no Node' } : undefined;
+  }
+  return check.unhealthyConditions
+    .flatMap(({ type, status, timeout }) => {
+      const condition = node.conditions.find((actual) => actual.type === type && actual.status === status);
+      return condition ? [{ at: (condition.since ?? 0) + timeout, because: `its Node has ${type}=${status}` }] : [];
+    })
+    .sort((a, b) => a.at - b.at)[0];
+}

@@ -1,0 +1,59 @@
+import * as v from 'valibot';
+import type { Node } from '../model.ts';
+import { annotations, labels } from '../names.ts';
+import { parseMetadata, writerOf } from './metadata.ts';
+import { addresses, listOf, parseAs, section, text, time } from './schema.ts';
+
+const schema = v.object({
+  spec: section({
+    unschedulable: v.nullish(v.boolean(), false),
+    providerID: text,
+    taints: listOf(v.object({ key: text, timeAdded: time })),
+  }),
+  status: section({
+    addresses,
+    conditions: listOf(
+      v.object({
+        type: v.string(),
+        status: v.string(),
+        reason: text,
+        message: text,
+        lastTransitionTime: time,
+        lastHeartbeatTime: time,
+      }),
+    ),
+    nodeInfo: section({ kubeletVersion: text, kernelVersion: text, bootID: text, osImage: text }),
+  }),
+});
+
+export function parseNode(raw: unknown): Node {
+  const metadata = parseMetadata(raw);
+  const { spec, status } = parseAs('Node', schema, raw);
+  const cordon = spec.unschedulable ? writerOf(raw, 'spec', 'unschedulable') : undefined;
+  const cordonedAt =
+    spec.taints.find(({ key }) => key === 'node.kubernetes.io/unschedulable')?.timeAdded ?? cordon?.time;
+  const since = (map: 'labels' | 'annotations', key: string): number | undefined =>
+    key in metadata[map] ? (writerOf(raw, 'metadata', map, key)?.time ?? cordonedAt) : undefined;
+  return {
+    ...metadata,
+    addresses: status.addresses,
+    unschedulable: spec.unschedulable,
+    cordonedBy: cordon?.manager,
+    cordonedAt,
+    upgradingSince: since('labels', labels.upgrading),
+    rebootRequiredSince: since('annotations', annotations.rebootRequired),
+    providerId: spec.providerID,
+    conditions: status.conditions.map((condition) => ({
+      type: condition.type,
+      status: condition.status,
+      reason: condition.reason,
+      message: condition.message,
+      since: condition.lastTransitionTime,
+      heartbeatAt: condition.lastHeartbeatTime,
+    })),
+    kubeletVersion: status.nodeInfo.kubeletVersion,
+    kernelVersion: status.nodeInfo.kernelVersion,
+    osImage: status.nodeInfo.osImage,
+    bootId: status.nodeInfo.bootID,
+  };
+}

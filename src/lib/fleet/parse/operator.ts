@@ -1,0 +1,94 @@
+import * as v from 'valibot';
+import { parseRelease, type Release } from '../contract.ts';
+import type { Operator, OperatorPod } from '../model.ts';
+import { parseMetadata } from './metadata.ts';
+import { listOf, parseAs, section, text } from './schema.ts';
+
+const operatorContainer = 'manager';
+
+const podSpec = section({
+  containers: listOf(v.object({ name: text, image: text, env: listOf(v.object({ name: text, value: text })) })),
+});
+
+const deploymentSchema = v.object({
+  metadata: v.object({ namespace: v.string() }),
+  spec: section({ replicas: v.nullish(v.number(), 1), template: section({ spec: podSpec }) }),
+});
+
+export interface Installation {
+  namespace: string;
+  deployment: Operator['deployment'];
+  /** From the name of the ClusterServiceVersion, which OLM leaves in two places. It has no commit. */
+  release?: Release;
+}
+
+export function parseOperatorDeployment(raw: unknown): Installation {
+  const metadata = parseMetadata(raw);
+  const { spec, metadata: place } = parseAs('Deployment', deploymentSchema, raw);
+  const container = managerOf(spec.template.spec.containers);
+  const owner =
+    container?.env.find(({ name }) => name === 'OPERATOR_CONDITION_NAME')?.value ?? metadata.labels['olm.owner'];
+  return {
+    namespace: place.namespace,
+    deployment: { ...metadata, replicas: spec.replicas, image: container?.image ?? '' },
+    release: parseRelease(owner?.split('.v')[1] ?? ''),
+  };
+}
+
+const why = { reason: text, message: text };
+const ended = section({ reason: text, exitCode: v.nullish(v.number()) });
+
+const podSchema = v.object({
+  spec: podSpec,
+  status: section({
+    ...why,
+    phase: text,
+    conditions: listOf(v.object({ ...why, type: text, status: text })),
+    containerStatuses: listOf(
+      v.object({
+        name: text,
+        imageID: text,
+        state: section({ waiting: section(why), terminated: ended }),
+        lastState: section({ terminated: ended }),
+      }),
+    ),
+  }),
+});
+
+type PodStatus = v.InferOutput<typeof podSchema>['status'];
+
+export function parseOperatorPod(raw: unknown): OperatorPod {
+  const { name, deletedAt } = parseMetadata(raw);
+  const { spec, status } = parseAs('Pod', podSchema, raw);
+  const { name: containerName = operatorContainer, image = '' } = managerOf(spec.containers) ?? {};
+  const container = managerOf(status.containerStatuses);
+  const ready = !deletedAt && status.conditions.some(({ type, status }) => type === 'Ready' && status === 'True');
+  return {
+    name,
+    ready,
+    running: status.phase === 'Running' && !container?.state.waiting.reason && !container?.state.terminated.reason,
+    container: containerName,
+    image,
+    imageDigest: digestOf(container?.imageID ?? '') ?? digestOf(image),
+    problem: ready ? undefined : deletedAt ? 'Terminating' : problemOf(status),
+  };
+}
+
+function problemOf(status: PodStatus): string {
+  const container = managerOf(status.containerStatuses);
+  const end = [container?.state.terminated, container?.lastState.terminated].find((state) => state?.reason);
+  const cause = [container?.state.waiting, status, ...status.conditions.filter(({ status }) => status !== 'True')].find(
+    (candidate) => candidate?.reason,
+  );
+  const problem = [cause?.reason ?? status.phase ?? 'Pending', cause?.message].filter(Boolean).join(': ');
+  return end ? `${problem} (last exit: ${end.reason}, code ${end.exitCode})` : problem;
+}
+
+function digestOf(reference: string): string | undefined {
+  return /sha256:[0-9a-f]{64}$/.exec(reference)?.[0];
+}
+
+/** The earliest releases name their only container after the operator. */
+function managerOf<T extends { name?: string }>(containers: readonly T[]): T | undefined {
+  return containers.find(({ name }) => name === operatorContainer) ?? containers[0];
+}

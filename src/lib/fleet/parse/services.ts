@@ -1,0 +1,47 @@
+import * as v from 'valibot';
+import type { ServicesConfig } from '../services.ts';
+import { listOf, parseAs, section, text, textMap } from './schema.ts';
+
+function json<S extends v.GenericSchema>(content: S): v.GenericSchema<unknown, v.InferOutput<S>> {
+  return v.pipe(v.nullish(v.string(), 'null'), v.parseJson(), content as v.GenericSchema);
+}
+
+const service = v.object({
+  name: v.string(),
+  path: v.string(),
+  nodeVariablesInCommand: listOf(v.object({ name: text })),
+  powershellPreScripts: listOf(v.object({ variableName: text })),
+  dependencies: listOf(v.string()),
+  bootstrap: v.nullish(v.boolean(), false),
+  priority: v.nullish(v.number(), 0),
+});
+
+const schema = v.object({
+  data: section({
+    services: json(listOf(service)),
+    environmentVars: json(textMap),
+    watchedEnvironmentVars: json(listOf(v.string())),
+  }),
+});
+
+/** Reads a `windows-services-<version>` ConfigMap. */
+export function parseServices(raw: unknown): ServicesConfig {
+  const { data } = parseAs('ConfigMap', schema, raw);
+  return {
+    services: data.services
+      .map(({ name, path, nodeVariablesInCommand, powershellPreScripts, dependencies, bootstrap, priority }) => ({
+        name,
+        command: path,
+        placeholders: [
+          ...nodeVariablesInCommand.map((variable) => variable.name),
+          ...powershellPreScripts.map((script) => script.variableName),
+        ].filter((placeholder) => placeholder !== undefined),
+        dependencies,
+        bootstrap,
+        priority,
+      }))
+      .sort((a, b) => a.priority - b.priority),
+    environment: data.environmentVars,
+    watchedVariables: data.watchedEnvironmentVars,
+  };
+}
