@@ -23,6 +23,11 @@ export interface Payload {
   /** Where it comes from, in words: `the operator's pod`, `the cache`, a folder. */
   readonly origin: string;
   readonly files: readonly PayloadFile[];
-  /** Gives the files by their `path`. After this they need no running operator. */
+  /** Whether the cache has the file, undamaged. */
+  isCached(file: PayloadFile, signal: AbortSignal): Promise<boolean>;
+  /**
+   * Gives the files by their `path`. After this they need no running operator. Even with no files, it saves the list
+   * of them all, so that the next `openPayload` need not ask the pod for it.
+   */
   fetch(files: readonly PayloadFile[], options: FetchOptions): Promise<Map<string, PackedFile>>;
 }

@@ -15,8 +15,11 @@ export interface Build {
   fault?: Fault;
 }
 
-/** `no-start` exits before it answers the service manager (1053); `crash` exits just after it has (1067). */
-export type Fault = 'no-start' | 'crash';
+/**
+ * `no-start` panics before it answers the service manager (1053), and `crash` just after (1067).
+ * `idle` is Running and does none of its work.
+ */
+export type Fault = 'no-start' | 'crash' | 'idle';
 
 const MAGIC = '\nLAB-EXE\n';
 const DIGEST_BYTES = 32;
@@ -50,7 +53,7 @@ export function patchedProgram(content: Buffer, patch: string = 'patched'): Buff
   return rebuild(content, { patch });
 }
 
-/** The same program with another hash. It logs a panic and exits. */
+/** The same program with another hash. It does not work. */
 export function brokenProgram(content: Buffer, fault: Fault = 'no-start'): Buffer {
   return rebuild(content, { fault });
 }

@@ -1,0 +1,103 @@
+import { createHash } from 'node:crypto';
+import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import * as v from 'valibot';
+import { PluginError } from '../errors.ts';
+import { chunkSize, type Content, gunzipped, measure, readLocal, sha256Of } from './content.ts';
+import type { PackedFile, PayloadFile } from './payload.ts';
+import { writeWhole } from './whole-file.ts';
+
+/** Another format gets another folder, so two versions of the plugin can share a computer. */
+const formatVersion = 'v1';
+
+export interface CachedFile extends PackedFile {
+  /** Unpacked, and exact. */
+  size: number;
+}
+
+const envelopeSchema = v.pipe(v.string(), v.parseJson(), v.object({ sha256: v.string(), record: v.unknown() }));
+
+/** Gzipped files under the hash of their content, and small JSON records. Whatever is damaged counts as absent. */
+export class Cache {
+  readonly #root: string;
+
+  constructor(cacheDir: string) {
+    this.#root = join(cacheDir, 'payload', formatVersion);
+  }
+
+  /** A quick look, which does not notice damage. */
+  async seemsToHave(file: PayloadFile): Promise<boolean> {
+    return (await stat(this.#pathOf(file)).catch(() => undefined)) !== undefined;
+  }
+
+  /** Reads the whole entry to check it. */
+  async find(file: PayloadFile, signal: AbortSignal): Promise<CachedFile | undefined> {
+    const localPath = this.#pathOf(file);
+    try {
+      const { sha256, size } = await measure(this.read(file, signal));
+      return sha256 === file.sha256 ? { localPath, size, packedSize: (await stat(localPath)).size } : undefined;
+    } catch {
+      signal.throwIfAborted();
+      return undefined;
+    }
+  }
+
+  read(file: PayloadFile, signal: AbortSignal): Content {
+    return gunzipped(readLocal(this.#pathOf(file), signal));
+  }
+
+  /** Keeps `content` only if it has the file's hash. */
+  async store(file: PayloadFile, content: Content, signal: AbortSignal): Promise<CachedFile> {
+    const localPath = this.#pathOf(file);
+    let size = 0;
+    async function* checked(): AsyncGenerator<Buffer> {
+      const hash = createHash('sha256');
+      for await (const chunk of content) {
+        size += chunk.length;
+        if (size > file.size) throw notAsListed(file);
+        hash.update(chunk);
+        yield chunk;
+      }
+      if (hash.digest('hex') !== file.sha256) throw notAsListed(file);
+    }
+    try {
+      await writeWhole(localPath, (part) => pipeline(checked, createGzip({ chunkSize }), part, { signal }));
+    } catch (error) {
+      // Windows will not replace a file that is open, as it is if another run has just stored it and is sending it.
+      const theirs = await this.find(file, signal);
+      if (theirs) return theirs;
+      throw error;
+    }
+    return { localPath, size, packedSize: (await stat(localPath)).size };
+  }
+
+  async readRecord<T>(name: string, schema: v.GenericSchema<unknown, T>): Promise<T | undefined> {
+    const envelope = v.safeParse(envelopeSchema, await this.#readText(name));
+    if (!envelope.success) return undefined;
+    const { sha256, record } = envelope.output;
+    const parsed = v.safeParse(schema, record);
+    return parsed.success && sha256 === sha256Of(JSON.stringify(record)) ? parsed.output : undefined;
+  }
+
+  async writeRecord(name: string, record: object): Promise<void> {
+    const text = `${JSON.stringify({ sha256: sha256Of(JSON.stringify(record)), record }, undefined, 2)}\n`;
+    if (text !== (await this.#readText(name)))
+      await writeWhole(join(this.#root, name), (part) => pipeline([text], part));
+  }
+
+  #readText(name: string): Promise<string> {
+    return readFile(join(this.#root, name), 'utf8').catch(() => '');
+  }
+
+  #pathOf({ sha256 }: PayloadFile): string {
+    return join(this.#root, 'files', `${sha256}.gz`);
+  }
+}
+
+function notAsListed({ path, sha256 }: PayloadFile): PluginError {
+  return new PluginError(`the payload's ${path} does not have its listed SHA-256, ${sha256}`, {
+    hints: ['It changed or was damaged while it was being read, and was not kept. Run the command again.'],
+  });
+}

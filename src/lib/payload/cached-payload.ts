@@ -1,0 +1,90 @@
+import pLimit from 'p-limit';
+import type { Cache, CachedFile } from './cache.ts';
+import type { Content } from './content.ts';
+import type { FetchOptions, PackedFile, Payload, PayloadFile } from './payload.ts';
+
+const filesAtOnce = 3;
+
+export interface Supply {
+  origin: string;
+  files: readonly PayloadFile[];
+  /** Called only for a file that the cache lacks. */
+  read(file: PayloadFile, signal: AbortSignal): Content;
+  /** Saves what is known of the payload. `sizeOf` is exact for the files that have been fetched. */
+  record(sizeOf: (file: PayloadFile) => number): Promise<void>;
+}
+
+/** A payload whose files pass through the cache. Each is checked or fetched once, however many hosts ask for it. */
+export class CachedPayload implements Payload {
+  readonly origin: string;
+  readonly files: readonly PayloadFile[];
+  readonly #cache: Cache;
+  readonly #supply: Supply;
+  readonly #checked = new Map<string, CachedFile>();
+  readonly #inTurn = pLimit(1);
+
+  constructor(cache: Cache, supply: Supply) {
+    this.origin = supply.origin;
+    this.files = supply.files;
+    this.#cache = cache;
+    this.#supply = supply;
+  }
+
+  async isCached(file: PayloadFile, signal: AbortSignal): Promise<boolean> {
+    const cached = this.#checked.get(file.sha256) ?? (await this.#cache.find(file, signal));
+    if (cached) this.#checked.set(file.sha256, cached);
+    return cached !== undefined;
+  }
+
+  fetch(files: readonly PayloadFile[], options: FetchOptions): Promise<Map<string, PackedFile>> {
+    return this.#inTurn(async () => {
+      const cached = await pLimit(filesAtOnce).map(files, (file) => this.isCached(file, options.signal));
+      const missing = new Map(files.filter((_, index) => !cached[index]).map((file) => [file.sha256, file]));
+      // Before, so that a run that is cut off need not list the pod again; and after, for the exact sizes.
+      await this.#record();
+      await this.#download([...missing.values()], options);
+      await this.#record();
+      return new Map(
+        files.flatMap(({ path, sha256 }) => {
+          const packed = this.#checked.get(sha256);
+          return packed ? [[path, { localPath: packed.localPath, packedSize: packed.packedSize }] as const] : [];
+        }),
+      );
+    });
+  }
+
+  #record(): Promise<void> {
+    return this.#supply.record(({ sha256, size }) => this.#checked.get(sha256)?.size ?? size);
+  }
+
+  /** The first failure stops the rest, and is thrown once they have cleaned up. */
+  async #download(files: readonly PayloadFile[], { signal: outer, onProgress }: FetchOptions): Promise<void> {
+    const failed = new AbortController();
+    const signal = AbortSignal.any([outer, failed.signal]);
+    const total = files.reduce((sum, { size }) => sum + size, 0);
+    let done = 0;
+    const advance = (bytes: number): void => {
+      done += bytes;
+      onProgress?.(done, total);
+    };
+    const largestFirst = files.toSorted((a, b) => b.size - a.size);
+    await pLimit(filesAtOnce).map(largestFirst, async (file) => {
+      if (signal.aborted) return;
+      try {
+        const cached = await this.#cache.store(file, counted(this.#supply.read(file, signal), advance), signal);
+        this.#checked.set(file.sha256, cached);
+        advance(file.size - cached.size);
+      } catch (error) {
+        failed.abort(error);
+      }
+    });
+    signal.throwIfAborted();
+  }
+}
+
+async function* counted(content: Content, count: (bytes: number) => void): AsyncGenerator<Buffer> {
+  for await (const chunk of content) {
+    count(chunk.length);
+    yield chunk;
+  }
+}

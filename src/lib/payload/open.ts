@@ -1,0 +1,117 @@
+import type { Api } from '../cluster/api.ts';
+import { readServiceNetwork } from '../cluster/host-inputs.ts';
+import { PluginError } from '../errors.ts';
+import { networkScriptPath } from '../fleet/files/placements.ts';
+import type { Operator } from '../fleet/model.ts';
+import { pluginCommand } from '../invocation.ts';
+import { Cache } from './cache.ts';
+import { CachedPayload, type Supply } from './cached-payload.ts';
+import { collect, sha256Of } from './content.ts';
+import { FolderSource } from './folder.ts';
+import type { Payload, PayloadFile } from './payload.ts';
+import { PodSource } from './pod.ts';
+import { Records } from './records.ts';
+import type { ListedFile, Source } from './source.ts';
+
+export interface OpenOptions {
+  api: Api;
+  operator: Operator;
+  cacheDir: string;
+  /** From `--payload`. */
+  folder?: string;
+  signal: AbortSignal;
+}
+
+interface Opening extends OpenOptions {
+  cache: Cache;
+  records: Records;
+  pod?: PodSource;
+}
+
+/** Finds the payload in `folder`, else in the cache, else in the operator's pod. It writes nothing. */
+export async function openPayload(options: OpenOptions): Promise<Payload> {
+  const { api, operator, cacheDir, folder } = options;
+  const cache = new Cache(cacheDir);
+  const opening = { ...options, cache, records: await Records.open(cache, operator), pod: PodSource.of(api, operator) };
+  return new CachedPayload(cache, await (folder === undefined ? fromImage(opening) : fromFolder(folder, opening)));
+}
+
+async function fromImage(opening: Opening): Promise<Supply> {
+  const { operator, cache, records, pod, signal } = opening;
+  const recorded = await records.readFiles();
+  const [listed, script] = await Promise.all([recorded ?? pod?.list(signal), readNetworkScript(opening)]);
+  if (!listed) throw outOfReach(operator, 'the payload');
+  const isWhole = recorded && (await Promise.all(recorded.map((file) => cache.seemsToHave(file)))).every(Boolean);
+  const supply: Supply = {
+    origin: pod && !isWhole ? pod.origin : 'the cache',
+    files: listed.map(described),
+    read(file, signal) {
+      if (!pod) throw outOfReach(operator, `the payload's ${file.path}`);
+      return pod.read(entryFor(file, listed), signal);
+    },
+    record: (sizeOf) => records.saveFiles(listed.map((file) => ({ ...file, size: sizeOf(file) }))),
+  };
+  return withNetworkScript(supply, script, records);
+}
+
+async function fromFolder(folder: string, opening: Opening): Promise<Supply> {
+  const source = await FolderSource.open(folder);
+  const found = await source.list(opening.signal);
+  const own = found.find(({ path }) => path === networkScriptPath);
+  const ownFits = own !== undefined && (await isForThisCluster(source, own, opening));
+  const listed = found.filter((file) => ownFits || file !== own);
+  const supply: Supply = {
+    origin: source.origin,
+    files: listed.map(described),
+    read: (file, signal) => source.read(entryFor(file, listed), signal),
+    record: () => Promise.resolve(),
+  };
+  return ownFits ? supply : withNetworkScript(supply, await readNetworkScript(opening), opening.records);
+}
+
+/** A folder may have been fetched from another cluster, whose script would cut pods off from this one's Services. */
+async function isForThisCluster(source: Source, script: ListedFile, { api, signal }: Opening): Promise<boolean> {
+  const content = await collect(source.read(script, signal), 1024 * 1024);
+  const networks: string[] = content?.toString().match(/[\da-f.:]{2,45}\/\d+/gi) ?? [];
+  return networks.includes(await readServiceNetwork(api));
+}
+
+async function readNetworkScript({ pod, records, signal }: Opening): Promise<Buffer | undefined> {
+  try {
+    return (await pod?.readNetworkScript(signal)) ?? records.networkScript;
+  } catch (error) {
+    if (signal.aborted || !records.networkScript) throw error;
+    return records.networkScript;
+  }
+}
+
+function withNetworkScript(supply: Supply, script: Buffer | undefined, records: Records): Supply {
+  const files = script ? [{ path: networkScriptPath, sha256: sha256Of(script), size: script.length }] : [];
+  return {
+    origin: supply.origin,
+    files: [...supply.files, ...files],
+    read: (file, signal) => (script && file.path === networkScriptPath ? [script] : supply.read(file, signal)),
+    async record(sizeOf) {
+      await supply.record(sizeOf);
+      await records.saveCluster(script);
+    },
+  };
+}
+
+function described({ path, sha256, size }: ListedFile): PayloadFile {
+  return { path, sha256, size };
+}
+
+function entryFor({ path }: PayloadFile, listed: readonly ListedFile[]): Pick<ListedFile, 'path' | 'packed'> {
+  return { path, packed: listed.some((file) => file.path === path && file.packed) };
+}
+
+function outOfReach({ deployment }: Operator, what: string): PluginError {
+  const reason = deployment.replicas === 0 ? 'the operator is scaled to 0' : "the operator's pod is not running";
+  return new PluginError(`cannot get ${what}: it is not in the cache, and ${reason}`, {
+    hints: [
+      `Once the operator runs, this keeps a copy for next time: ${pluginCommand('payload', 'fetch')}`,
+      'Or name a folder that has the payload, with --payload DIR.',
+    ],
+  });
+}

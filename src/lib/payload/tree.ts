@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { gunzipped, measure, readLocal } from './content.ts';
+import type { PackedFile, Payload } from './payload.ts';
+import { writeWhole } from './whole-file.ts';
+
+/** Writes fetched files, unpacked, in the payload's own layout. Gives how many were missing or different. */
+export async function writeTree(
+  folder: string,
+  payload: Payload,
+  fetched: ReadonlyMap<string, PackedFile>,
+  signal: AbortSignal,
+): Promise<number> {
+  let written = 0;
+  for (const { path, sha256 } of payload.files) {
+    const packed = fetched.get(path);
+    const target = join(folder, path);
+    const existing = await measure(readLocal(target, signal)).catch(() => undefined);
+    if (!packed || existing?.sha256 === sha256) continue;
+    await writeWhole(target, (part) => pipeline(gunzipped(readLocal(packed.localPath, signal)), part, { signal }));
+    written++;
+  }
+  return written;
+}

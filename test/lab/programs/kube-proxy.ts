@@ -1,0 +1,44 @@
+import { parse } from 'yaml';
+import type { Disk } from '../windows/disk.ts';
+import { readKubeconfig } from './api/kubeconfig.ts';
+import { type FlagRules, type Flags, parseFlags } from './flags.ts';
+import { connectToServices, type Program } from './program.ts';
+import { untilStopped } from './waiting.ts';
+
+interface Settings {
+  clientConnection?: { kubeconfig: string };
+  winkernel?: { networkName: string; sourceVip: string };
+}
+
+const FLAGS: FlagRules = {
+  optional: ['config', 'proxy-mode', 'feature-gates', 'hostname-override', 'kubeconfig', 'cluster-cidr', 'network-name', 'source-vip', 'v'],
+  switches: ['windows-service', 'enable-dsr'],
+};
+
+export const kubeProxy: Program = {
+  async run(context) {
+    const { computer, args, log } = context;
+    const flags = parseFlags(args, FLAGS);
+    const service = connectToServices(context, flags.has('windows-service'));
+    const { clientConnection, winkernel } = settings(computer.disk, flags);
+    if (!clientConnection?.kubeconfig || !winkernel) throw new Error('the configuration is incomplete');
+    readKubeconfig(computer.disk, clientConnection.kubeconfig);
+    if (!computer.hns.network(winkernel.networkName)) {
+      throw new Error(`Unable to find HNS Network specified: "${winkernel.networkName}"`);
+    }
+    if (!computer.hns.endpoints.some(({ address }) => address === winkernel.sourceVip)) {
+      throw new Error(`source-vip "${winkernel.sourceVip}" is not the address of an HNS endpoint`);
+    }
+    log.info('Using Kernelspace Proxier');
+    service.reportRunning();
+    await untilStopped(context);
+  },
+};
+
+function settings(disk: Disk, flags: Flags): Settings {
+  if (flags.has('config')) return (parse(disk.read(flags.get('config'))) as Settings | null) ?? {};
+  return {
+    clientConnection: { kubeconfig: flags.get('kubeconfig') },
+    winkernel: { networkName: flags.get('network-name'), sourceVip: flags.get('source-vip') },
+  };
+}

@@ -1,0 +1,129 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { Disk } from './disk.ts';
+import { HostNetworkService } from './hns.ts';
+import type { HostOptions, Timings } from './host.ts';
+import { Journal } from './journal.ts';
+import { Processes } from './processes.ts';
+import { ServiceControl } from './services.ts';
+
+const TIMINGS: Timings = { reconcile: 3000, exitLag: 200, shutdown: 300, boot: 500 };
+const HOUR = 3_600_000;
+
+/** The Windows that programs and stand-in cmdlets see. */
+export class Computer {
+  readonly build = { number: '20348', version: '10.0.20348.2700', product: 'Windows Server 2022 Datacenter' };
+  readonly options: HostOptions;
+  readonly timings: Timings;
+  readonly home: string;
+  readonly disk: Disk;
+  readonly journal = new Journal();
+  readonly processes = new Processes(this);
+  readonly services = new ServiceControl(this);
+  readonly hns = new HostNetworkService(this);
+  readonly environment: Record<string, string> = {};
+  /** What services see: the machine-wide variables as they were at boot. */
+  bootEnvironment: Record<string, string> = {};
+  hostname: string;
+  containersFeature: boolean;
+  bootTime = new Date(Date.now() - HOUR);
+  bootId = randomUUID();
+  up = true;
+  /** The SSH server sets this. */
+  dropConnections: () => void = () => undefined;
+  readonly #timers = new Set<NodeJS.Timeout>();
+  #pending: { hostname?: string; containersFeature?: boolean } = {};
+  #retired = false;
+
+  constructor(options: HostOptions) {
+    this.options = options;
+    this.timings = { ...TIMINGS, ...options.timings };
+    this.hostname = options.hostname;
+    this.containersFeature = options.containersFeature;
+    this.home = `C:\\Users\\${options.user.replace(/.*\\/, '')}`;
+    this.disk = new Disk(join(options.dir, 'c'));
+    for (const folder of ['C:\\Windows\\Temp', 'C:\\ProgramData\\ssh', 'C:\\Program Files', this.home]) {
+      this.disk.makeFolder(folder);
+    }
+  }
+
+  get netbiosName(): string {
+    return this.hostname.slice(0, 15).toUpperCase();
+  }
+
+  facts(): Record<string, unknown> {
+    const { build, hostname, netbiosName, containersFeature } = this;
+    const bootTime = this.bootTime.getTime();
+    return { build, hostname, netbiosName, containersFeature, bootTime, pending: this.#pending };
+  }
+
+  rename(hostname: string): void {
+    this.#pending.hostname = hostname;
+    this.journal.record({ type: 'rename', hostname });
+  }
+
+  installContainersFeature(): void {
+    if (this.containersFeature) return;
+    this.#pending.containersFeature = true;
+    this.journal.record({ type: 'feature-installed', feature: 'Containers' });
+  }
+
+  /** Runs an action later, unless the computer has gone down by then. */
+  after(ms: number, action: () => void): void {
+    const timer = setTimeout(() => {
+      this.#timers.delete(timer);
+      action();
+    }, ms);
+    this.#timers.add(timer);
+  }
+
+  scheduleReboot(delayMs: number = 0): void {
+    this.after(delayMs + this.timings.shutdown, () => void this.reboot());
+  }
+
+  schedulePowerOff(delayMs: number = 0): void {
+    this.after(delayMs + this.timings.shutdown, () => void this.powerOff());
+  }
+
+  async reboot(): Promise<void> {
+    this.journal.record({ type: 'reboot' });
+    await this.#goDown();
+    await delay(this.timings.boot);
+    await this.#comeUp();
+  }
+
+  async powerOff(): Promise<void> {
+    this.journal.record({ type: 'power-off' });
+    await this.#goDown();
+  }
+
+  async powerOn(): Promise<void> {
+    this.journal.record({ type: 'power-on' });
+    await this.#comeUp();
+  }
+
+  async retire(): Promise<void> {
+    this.#retired = true;
+    await this.#goDown();
+  }
+
+  async #goDown(): Promise<void> {
+    this.up = false;
+    for (const timer of this.#timers) clearTimeout(timer);
+    this.#timers.clear();
+    this.dropConnections();
+    await Promise.all([this.services.shutDown(), ...this.processes.all().map((left) => left.kill())]);
+  }
+
+  async #comeUp(): Promise<void> {
+    if (this.up || this.#retired) return;
+    Object.assign(this, this.#pending);
+    this.#pending = {};
+    this.bootEnvironment = { ...this.environment };
+    this.bootTime = new Date();
+    this.bootId = randomUUID();
+    this.up = true;
+    await this.services.boot();
+  }
+}

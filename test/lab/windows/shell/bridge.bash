@@ -1,0 +1,41 @@
+# The near end of bridge.ts. It asks the lab what a command means on this host, and runs the answer.
+# The host's own launchers set LAB_PORT and LAB_TOKEN, and sshd sets LAB_CONNECTION.
+
+request() {
+  exec {lab}<>"/dev/tcp/127.0.0.1/$LAB_PORT" || exit 1
+  printf '%s\0' "$LAB_TOKEN" "$LAB_CONNECTION" "$#" "$@" >&"$lab"
+}
+
+ask() (
+  request "$@"
+  IFS= read -r -d '' answer <&"$lab" || exit 1
+  exec {lab}<&-
+  eval "$answer"
+)
+
+with_crlf() {
+  local LC_ALL=C line
+  while IFS= read -r line; do printf '%s\r\n' "${line%$'\r'}"; done
+  printf '%s' "$line"
+}
+
+relay_sftp() {
+  request sftp
+  cat <&"$lab" &
+  cat >&"$lab"
+  kill "$!"
+}
+
+# sshd makes this process the leader of a group. The group is killed when the lab hangs up, or dies.
+session() {
+  request session "$@"
+  IFS= read -r -d '' answer <&"$lab" || exit 1
+  { read -r -u "$lab"; kill -KILL -- "-$$"; } >/dev/null 2>&1 &
+  local watcher=$!
+  exec {lab}<&-
+  disown
+  (eval "$answer")
+  local status=$?
+  kill "$watcher"
+  exit "$status"
+}
