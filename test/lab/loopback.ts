@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server } from 'node:net';
 
 export const LOOPBACK = '127.0.0.1';
+/** Only root could listen here, and nothing does. */
+export const CLOSED_PORT = 1;
 
 export async function listenOnLoopback(server: Server): Promise<number> {
   server.listen(0, LOOPBACK);

@@ -71,7 +71,7 @@ export interface Machine extends Resource {
 }
 
 export interface Pod extends Resource {
-  spec: { nodeName?: string; containers: { name: string; image: string }[] };
+  spec: { nodeName?: string; nodeSelector?: Strings; containers: { name: string; image: string }[] };
   status: { phase?: string; conditions?: Condition[] };
 }
 

@@ -43,7 +43,7 @@ export async function createHealthCheck({ api }: Cluster): Promise<void> {
       selector: { matchLabels: { [SET_LABEL]: WINDOWS_SET } },
       unhealthyConditions: ['False', 'Unknown'].map((status) => ({ type: 'Ready', status, timeout: '300s' })),
       maxUnhealthy: '100%',
-      nodeStartupTimeout: '10m',
+      nodeStartupTimeout: '2h',
     },
   });
 }

@@ -10,6 +10,7 @@ import { heartbeats, taints } from './node-lifecycle.ts';
 import { operatorDeployment } from './operator-deployment.ts';
 import { hybridSubnets } from './ovn.ts';
 import { pods } from './pods.ts';
+import { scheduler } from './scheduler.ts';
 import { accountTokens, defaultAccounts } from './service-accounts.ts';
 
 const CONTROLLERS = [
@@ -20,8 +21,7 @@ const CONTROLLERS = [
   healthChecks,
   heartbeats,
   taints,
-  hybridSubnets,
-  pods,
+  hybridSubnets, scheduler, pods,
   budgets,
 ];
 

@@ -3,6 +3,11 @@ export type ReleaseName = '10.17' | 'newest';
 export type Platform = 'VSphere' | 'AWS' | 'Azure' | 'GCP' | 'Nutanix' | 'None';
 
 export interface Features {
+  keyHash: boolean;
+  /** The Nodes of Machines get the `username` annotation too. */
+  machineUsername: boolean;
+  /** Without it, the operator deletes a Machine whose Node has another version. */
+  upgradesInPlace: boolean;
   /** The operator keeps the `windows-exporter` Endpoints. */
   endpoints: boolean;
   mirrors: boolean;
@@ -39,7 +44,7 @@ export const releases: Record<ReleaseName, Release> = {
     openshift: '4.17',
     kubernetes: 'v1.30.4',
     features: {
-      endpoints: true,
+keyHash: true, machineUsername: true, upgradesInPlace: true, endpoints: true,
       mirrors: true,
       exporterTls: true,
       exporterLog: false,
@@ -59,7 +64,7 @@ export const releases: Record<ReleaseName, Release> = {
     openshift: '5.0',
     kubernetes: 'v1.36.2',
     features: {
-      endpoints: false,
+keyHash: true, machineUsername: true, upgradesInPlace: true, endpoints: false,
       mirrors: true,
       exporterTls: true,
       exporterLog: true,

@@ -8,6 +8,8 @@ import { Journal } from './journal.ts';
 import { Processes } from './processes.ts';
 import { ServiceControl } from './services.ts';
 
+import { usualTraits } from './traits.ts';
+
 const TIMINGS: Timings = { reconcile: 3000, exitLag: 200, shutdown: 300, boot: 500 };
 const HOUR = 3_600_000;
 
@@ -22,7 +24,8 @@ export class Computer {
   readonly processes = new Processes(this);
   readonly services = new ServiceControl(this);
   readonly hns = new HostNetworkService(this);
-  readonly environment: Record<string, string> = {};
+  readonly traits = usualTraits();
+readonly environment: Record<string, string> = {};
   /** What services see: the machine-wide variables as they were at boot. */
   bootEnvironment: Record<string, string> = {};
   hostname: string;
@@ -55,8 +58,14 @@ export class Computer {
   facts(): Record<string, unknown> {
     const { build, hostname, netbiosName, containersFeature } = this;
     const bootTime = this.bootTime.getTime();
-    return { build, hostname, netbiosName, containersFeature, bootTime, pending: this.#pending };
-  }
+    const { traits, options: { address } } = this;
+const { reverseName = `${hostname}.lab.test` } = traits;
+return { build, hostname, netbiosName, containersFeature, bootTime, pending: this.#pending, traits, address, reverseName };
+}
+
+registryKey(key: string): object | undefined {
+  return key.endsWith('\\Session Manager\\Environment') ? this.environment : this.traits.registry[key];
+}
 
   rename(hostname: string): void {
     this.#pending.hostname = hostname;
@@ -121,7 +130,8 @@ export class Computer {
     Object.assign(this, this.#pending);
     this.#pending = {};
     this.bootEnvironment = { ...this.environment };
-    this.bootTime = new Date();
+    for (const key of Object.keys(this.traits.registry)) if (/Reboot(Pending|Required)$/.test(key)) delete this.traits.registry[key];
+this.bootTime = new Date();
     this.bootId = randomUUID();
     this.up = true;
     await this.services.boot();

@@ -1,5 +1,7 @@
 import type { EventEmitter } from 'node:events';
 
+import type { Traits } from './traits.ts';
+
 export interface HostOptions {
   name: string;
   /** The computer's name at first boot. */
@@ -151,7 +153,9 @@ export interface WindowsHost {
   readonly containersFeature: boolean;
   /** Machine-wide variables. Services see a change only after a reboot. */
   readonly environment: Record<string, string>;
-  readonly services: Services;
+  readonly traits: Traits;
+readonly build: { number: string; version: string };
+readonly services: Services;
   readonly hns: Hns;
   /** From SSH clients, since the host was made. */
   readonly bytesReceived: number;

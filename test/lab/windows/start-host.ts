@@ -20,7 +20,7 @@ export async function startHost(options: HostOptions): Promise<WindowsHost> {
     user: options.user,
     port: ssh.port,
     environment: computer.environment,
-    services: computer.services,
+    traits: computer.traits, build: computer.build, services: computer.services,
     hns: computer.hns,
     journal: computer.journal.entries,
     events: computer.journal.events,

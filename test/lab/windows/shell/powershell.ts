@@ -42,7 +42,7 @@ export function powershellScript(computer: Computer, args: string[]): string {
     HOME: join(dir, 'pwsh'),
     XDG_CONFIG_HOME: CONFIG_HOME,
     LAB_DRIVE: computer.disk.root,
-    LAB_CONTAINERS: computer.containersFeature ? '1' : '',
+    LAB_BANNER: computer.traits.banner,
   };
   try {
     const pwsh = quote(realpathSync(findTool('pwsh', toolsBin)), '-NoLogo', ...pwshArguments(computer, args));

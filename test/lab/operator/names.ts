@@ -1,0 +1,23 @@
+export const OPERATOR = 'windows-machine-config-operator';
+export const WICD = 'windows-instance-config-daemon';
+export const WICD_GROUP = 'system:wicd-nodes';
+export const KEY_SECRET = 'cloud-private-key';
+export const KEY_FIELD = 'private-key.pem';
+export const TLS_SECRET = `${OPERATOR}-tls`;
+export const USER_DATA = 'windows-user-data';
+export const INSTANCES = 'windows-instances';
+export const EXPORTER = 'windows-exporter';
+export const MONITORING_LABEL = 'openshift.io/cluster-monitoring';
+export const OS_ID = 'node.openshift.io/os_id';
+
+const W = 'windowsmachineconfig.openshift.io/';
+export const VERSION = `${W}version`;
+export const DESIRED_VERSION = `${W}desired-version`;
+export const KEY_HASH = `${W}pub-key-hash`;
+export const USERNAME = `${W}username`;
+export const REBOOT_REQUIRED = `${W}reboot-required`;
+export const HOST_KEY = `${W}ssh-host-key`;
+export const HOST_KEY_TYPE = `${W}ssh-host-key-type`;
+export const BYOH = `${W}byoh`;
+export const UPGRADING = `${W}upgrading`;
+export const IGNORE = `${W}ignore`;

@@ -1,0 +1,42 @@
+
+import { paths } from '../api/paths.ts';
+import { createMachine, WINDOWS_SET } from '../cluster/machines.ts';
+import { platforms } from '../cluster/platforms.ts';
+import type { Lab } from '../lab.ts';
+import type { Instance } from '../operator/host-work.ts';
+import { generations } from '../operator/instance.ts';
+
+import { publishServices } from '../operator/services-map.ts';
+import { DESIRED_VERSION, VERSION } from '../operator/names.ts';
+import type { Release } from '../release/index.ts';
+
+
+const MINUTES = 60_000;
+
+/** A provisioned Machine with a bare host, which the operator overlooks. */
+export async function addMachine(lab: Lab, name: string, release: Release = lab.settings.release): Promise<Instance> {
+  const { user, firstHostname, renamesHosts } = platforms[lab.settings.platform];
+  lab.operator.troubles.overlooked.add(name);
+  const host = await lab.cluster.hosts.start({ name, user, hostname: firstHostname(name), containersFeature: false });
+  await createMachine(lab.cluster, { name, address: host.address, machineSet: WINDOWS_SET, ageMs: 45 * MINUTES });
+  return { host, user, byoh: false, hostname: renamesHosts ? name : undefined, release };
+}
+
+/** A node as the operator of `release` leaves it. One of another release stays overlooked. */
+export async function addNode(lab: Lab, name: string, release: Release = lab.settings.release): Promise<void> {
+  const instance = await addMachine(lab, name, release);
+  const { run, troubles } = lab.operator;
+  await publishServices(run, release);
+  await generations[release.generation].bootstrap(run, instance);
+  await generations[release.generation].finish(run, instance);
+await lab.ready(name);
+  if (release !== lab.settings.release) return;
+  troubles.overlooked.delete(name);
+  await lab.api.patchStatus(paths.machines(name), { lastUpdated: new Date().toISOString() });
+}
+
+/** Removes `version`, and what would make WICD write it again. */
+export async function loseVersion(lab: Lab, name: string): Promise<void> {
+  const path = paths.nodes((await lab.node(name))?.metadata.name);
+  await lab.api.patch(path, { metadata: { annotations: { [DESIRED_VERSION]: null, [VERSION]: null } } });
+}

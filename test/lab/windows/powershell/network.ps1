@@ -1,0 +1,50 @@
+# Nothing here sends a packet: each answer comes from the host's traits.
+function global:Get-HnsNetwork {
+    (Invoke-Lab hns.state).networks | ForEach-Object {
+        [pscustomobject] @{ Name = $_.name; ID = $_.id; ManagementIP = $_.managementIp; Subnets = @(@{ AddressPrefix = $_.subnet }) }
+    }
+}
+
+function global:Remove-HnsNetwork { process { Invoke-Lab hns.removeNetwork @($_.Name) } }
+
+function global:Get-HnsEndpoint {
+    (Invoke-Lab hns.state).endpoints | ForEach-Object {
+        [pscustomobject] @{ Name = $_.name; ID = $_.id; VirtualNetwork = $_.networkId; IPAddress = $_.address }
+    }
+}
+
+function global:Get-NetRoute {
+    [CmdletBinding()] param([string] $AddressFamily)
+    $traits = (Invoke-Lab computer.facts).traits
+    1..$traits.defaultRoutes | ForEach-Object { [pscustomobject] @{ DestinationPrefix = '0.0.0.0/0'; InterfaceIndex = $_ } }
+    if ($traits.metadataRoute) { [pscustomobject] @{ DestinationPrefix = '169.254.169.254/32'; InterfaceIndex = 1 } }
+}
+
+function global:Get-NetIPAddress {
+    [CmdletBinding()] param([string] $AddressFamily)
+    $facts = Invoke-Lab computer.facts
+    [pscustomobject] @{ IPAddress = $facts.address; InterfaceIndex = 1; PrefixOrigin = if ($facts.traits.dhcp) { 'Dhcp' } else { 'Manual' } }
+}
+
+function global:Get-NetFirewallProfile { [pscustomobject] @{ Name = 'Public'; Enabled = 'True'; DefaultInboundAction = 'Block' } }
+
+function global:Get-NetFirewallPortFilter {
+    (Invoke-Lab computer.facts).traits.openPorts | ForEach-Object { [pscustomobject] @{ InstanceID = "rule-$_"; Protocol = 'TCP'; LocalPort = $_ } }
+}
+
+function global:Get-NetFirewallRule {
+    [CmdletBinding()] param($Enabled, $Direction, $Action)
+    (Invoke-Lab computer.facts).traits.openPorts | ForEach-Object { [pscustomobject] @{ InstanceID = "rule-$_" } }
+}
+
+function global:Resolve-DnsName {
+    [CmdletBinding()] param([string] $Name, [ValidateSet('PTR')] $Type, [switch] $DnsOnly, [switch] $QuickTimeout)
+    $name = (Invoke-Lab computer.facts).reverseName
+    if ($name) { [pscustomobject] @{ NameHost = $name } } else { Write-Error 'DNS name does not exist' }
+}
+
+function global:Test-NetConnection {
+    [CmdletBinding()] param([string] $ComputerName, [int] $Port)
+    $reached = (Invoke-Lab computer.facts).traits.reachesApi
+    [pscustomobject] @{ NameResolutionSucceeded = $reached; TcpTestSucceeded = $reached }
+}

@@ -1,0 +1,40 @@
+# Makes pwsh look like Windows PowerShell on a lab host: drive C:, its programs, and the cmdlets that Linux lacks.
+$null = New-PSDrive -Name C -PSProvider FileSystem -Root $env:LAB_DRIVE -Scope Global
+if ($env:LAB_BANNER) { [Console]::Out.WriteLine($env:LAB_BANNER) }
+
+# Calls a method of the host, which lives in the lab's process. A Windows error is thrown as a Win32Exception.
+function global:Invoke-Lab([string] $Target, [object[]] $Arguments = @()) {
+    $fields = $env:LAB_TOKEN, $env:LAB_CONNECTION, 3, 'call', $Target, (ConvertTo-Json -InputObject $Arguments -Compress -Depth 5)
+    $client = [Net.Sockets.TcpClient]::new('127.0.0.1', [int] $env:LAB_PORT)
+    try {
+        $client.GetStream().Write([Text.Encoding]::UTF8.GetBytes(($fields -join "`0") + "`0"))
+        $reply = ConvertFrom-Json ([IO.StreamReader]::new($client.GetStream()).ReadToEnd())
+    } finally {
+        $client.Dispose()
+    }
+    if ($reply.error) { throw [ComponentModel.Win32Exception]::new($reply.error.code, $reply.error.message) }
+    $reply.result
+}
+
+function global:Invoke-LabProgram([string] $Program, [object[]] $Arguments) {
+    $result = Invoke-Lab shell.run @($Program, [string[]] @($Arguments))
+    $global:LASTEXITCODE = $result.code
+    $result.stdout -split '\r?\n' | Where-Object { $_ }
+    $result.stderr -split '\r?\n' | Where-Object { $_ } | ForEach-Object { Write-Error $_ }
+}
+
+function global:sc.exe { Invoke-LabProgram sc.exe $args }
+function global:whoami.exe { Invoke-LabProgram whoami.exe $args }
+function global:hostname.exe { Invoke-LabProgram hostname.exe $args }
+function global:shutdown.exe { Invoke-LabProgram shutdown.exe $args }
+
+$ExecutionContext.InvokeCommand.PreCommandLookupAction = {
+    param($Name, $Lookup)
+    if ($Name -match '^C:[\\/].*\.exe$' -and (Invoke-Lab disk.exists @($Name))) {
+        $Lookup.CommandScriptBlock = { Invoke-LabProgram $Name $args }.GetNewClosure()
+    }
+}
+
+. "$PSScriptRoot/services.ps1"
+. "$PSScriptRoot/system.ps1"
+. "$PSScriptRoot/network.ps1"

@@ -1,0 +1,74 @@
+function global:Get-CimInstance([string] $ClassName, [string] $Filter) {
+    switch ($ClassName) {
+        Win32_Service {
+            $name = if ($Filter -match "^Name='(.*)'$") { $Matches[1] }
+            Invoke-Lab services.list | Where-Object { -not $name -or $_.name -eq $name } | ForEach-Object { ConvertTo-Win32Service $_ }
+        }
+        Win32_Process {
+            Invoke-Lab processes.list | ForEach-Object { [pscustomobject] @{ ProcessId = $_.pid; Name = $_.name; ExecutablePath = $_.path } }
+        }
+        Win32_ComputerSystem {
+            [pscustomobject] @{ DNSHostName = (Invoke-Lab computer.facts).hostname; PartOfDomain = $false; Domain = 'WORKGROUP' }
+        }
+        Win32_OperatingSystem {
+            $facts = Invoke-Lab computer.facts
+            [pscustomobject] @{
+                BuildNumber    = $facts.build.number
+                LastBootUpTime = [DateTimeOffset]::FromUnixTimeMilliseconds($facts.bootTime).LocalDateTime
+                LocalDateTime  = [DateTime]::Now.AddMilliseconds($facts.traits.clockOffsetMs)
+            }
+        }
+        Win32_LogicalDisk {
+            $space = Invoke-Lab disk.space
+            [pscustomobject] @{ FreeSpace = $space.free; Size = $space.size }
+        }
+        default { throw "Invalid class $ClassName" }
+    }
+}
+
+function global:Get-WindowsOptionalFeature([switch] $Online, [ValidateSet('Containers')] $FeatureName) {
+    $facts = Invoke-Lab computer.facts
+    $state = if ($facts.containersFeature) { 'Enabled' } elseif ($facts.pending.containersFeature) { 'EnablePending' } else { 'Disabled' }
+    [pscustomobject] @{ State = $state }
+}
+
+function global:Install-WindowsFeature {
+    [CmdletBinding()] param([ValidateSet('Containers')] $Name)
+    Invoke-Lab computer.installContainersFeature
+}
+
+function global:Rename-Computer {
+    [CmdletBinding()] param([string] $NewName, [switch] $Force)
+    Invoke-Lab computer.rename @($NewName)
+}
+
+function global:Restart-Computer([switch] $Force) { $null = Invoke-Lab computer.scheduleReboot }
+
+function global:Get-ItemProperty {
+    [CmdletBinding()] param([string] $LiteralPath)
+    $values = Invoke-Lab computer.registryKey @($LiteralPath -replace '^HKLM:\\')
+    if ($values) { $values } else { Write-Error "Cannot find path '$LiteralPath' because it does not exist." }
+}
+
+function global:Test-Path([Alias('Path')] [string] $LiteralPath, [string] $PathType = 'Any') {
+    if ($LiteralPath -like 'HKLM:*') { return $null -ne (Invoke-Lab computer.registryKey @($LiteralPath -replace '^HKLM:\\')) }
+    Microsoft.PowerShell.Management\Test-Path -LiteralPath $LiteralPath -PathType $PathType
+}
+
+# Linux would delete a running program.
+function global:Remove-Item {
+    [CmdletBinding()] param([Alias('Path')] [string] $LiteralPath, [switch] $Recurse, [switch] $Force)
+    $held = Invoke-Lab processes.heldFiles @($ExecutionContext.SessionState.Path.GetUnresolvedProviderPathFromPSPath($LiteralPath))
+    if ($held) { return Write-Error "Cannot remove item ${LiteralPath}: Access to the path is denied." }
+    Microsoft.PowerShell.Management\Remove-Item @PSBoundParameters
+}
+
+function global:Get-WinEvent {
+    [CmdletBinding()] param([hashtable] $FilterHashtable, [int] $MaxEvents = [int]::MaxValue)
+    $found = @((Invoke-Lab computer.facts).traits.events | Where-Object { $FilterHashtable.LogName -contains $_.log } | ForEach-Object {
+            $at = [DateTimeOffset]::FromUnixTimeMilliseconds($_.at).LocalDateTime
+            [pscustomobject] @{ TimeCreated = $at; ProviderName = $_.provider; Id = $_.id; Level = $_.level; Message = $_.message }
+        } | Where-Object { -not $FilterHashtable.StartTime -or $_.TimeCreated -ge $FilterHashtable.StartTime })
+    if (-not $found) { Write-Error 'No events were found that match the specified selection criteria.' }
+    $found | Sort-Object TimeCreated -Descending | Select-Object -First $MaxEvents
+}

@@ -1,0 +1,42 @@
+export interface LoggedEvent {
+  log: string;
+  at: number;
+  provider: string;
+  id: number;
+  level: number;
+  message: string;
+}
+
+/** Facts of a host that only show through cmdlets. A test changes them in place. */
+export interface Traits {
+  /** By key below `HKLM:\`, its values. */
+  registry: Record<string, Record<string, string | number>>;
+  defaultRoutes: number;
+  metadataRoute: boolean;
+  dhcp: boolean;
+  /** The TCP ports that a firewall rule lets in. */
+  openPorts: string[];
+  reachesApi: boolean;
+  /** What its address resolves back to. By default, its name. */
+  reverseName?: string | null;
+  clockOffsetMs: number;
+  events: LoggedEvent[];
+  /** Printed by every PowerShell before it does anything. */
+  banner: string;
+}
+
+export const CURRENT_VERSION = 'SOFTWARE\\Microsoft\\Windows NT\\CurrentVersion';
+
+export function usualTraits(): Traits {
+  return {
+    registry: { [CURRENT_VERSION]: { UBR: 2700 } },
+    defaultRoutes: 1,
+    metadataRoute: true,
+    dhcp: true,
+    openPorts: ['22', '10250', '9182'],
+    reachesApi: true,
+    clockOffsetMs: 0,
+    events: [],
+    banner: '',
+  };
+}
