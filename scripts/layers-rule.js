@@ -16,7 +16,7 @@ const mayImport = {
 };
 
 const libraryOwners = { '@kubernetes/client-node': 'cluster', ssh2: 'host', 'ssh2-sftp-client': 'host' };
-const pureLayers = ['shared', 'fleet', 'checks'];
+const pureLayers = ['fleet', 'checks'];
 const inputOutput = /^node:(fs|child_process|https?|http2|tls|dns|dgram|readline)(\/|$)/;
 
 /** An ESLint rule that holds the direction of imports. Types may cross, since they load nothing. */

@@ -18,7 +18,11 @@ export function pluginCommand(...args: string[]): string {
 
 /** A command of oc or kubectl itself, safe to paste into a shell. */
 export function clientCommand(...args: string[]): string {
-  return [client, ...args.map(quoted)].join(' ');
+  return shellCommand(client, ...args);
+}
+
+export function shellCommand(program: string, ...args: string[]): string {
+  return [program, ...args.map(quoted)].join(' ');
 }
 
 function quoted(word: string): string {

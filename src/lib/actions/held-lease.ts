@@ -3,7 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { hasStatus } from '../cluster/api-error.ts';
 import type { Api } from '../cluster/api.ts';
-import { parseHostLease, thisProcess } from '../cluster/leases.ts';
+import { thisProcess, withDeathsHere } from '../cluster/leases.ts';
+import { parseHostLease } from '../fleet/parse/lease.ts';
 import { paths } from '../cluster/paths.ts';
 import { PluginError } from '../errors.ts';
 import {
@@ -28,8 +29,9 @@ export class HeldLease {
   readonly name: string;
   readonly namespace: string;
   readonly #api: Api;
-  readonly #holder = `${localUser()}@${hostname()} (pid ${process.pid})`;
-  readonly #acquiredAt: number;
+  readonly holder = `${localUser()}@${hostname()} (pid ${process.pid})`;
+  /** When this run began, or the dead one that it took over from. */
+since: number;
   readonly #inTurn = pLimit(1);
   readonly #lost = new AbortController();
   #record: LeaseRecord;
@@ -40,7 +42,7 @@ export class HeldLease {
     this.#api = api;
     this.name = leaseName(host);
     this.namespace = namespace;
-    this.#acquiredAt = api.now();
+    this.since = api.now();
     this.#record = { version: recordVersion, host: host.name, command, process: thisProcess(), undo: [] };
   }
 
@@ -97,6 +99,7 @@ export class HeldLease {
       const found = await this.#read(api);
       if (found !== undefined) requireFree(found, this.#record.host, api.now());
       this.#record = { ...this.#record, undo: found?.record?.undo ?? [] };
+this.since = found?.acquiredAt ?? this.since;
       const body = this.#body(this.#record, api.now(), found);
       try {
         const raw = await (found ? api.replace(this.#path, body) : api.create(paths.leases(this.namespace), body));
@@ -123,7 +126,7 @@ export class HeldLease {
   async #whileOurs(write: (api: Api, stored: HostLease) => Promise<void>): Promise<void> {
     const api = this.#api.withSignal(AbortSignal.timeout(writeTimeoutMs));
     for (let attempt = 1; ; attempt++) {
-      if (this.#stored?.holder !== this.#holder) this.#lose(this.#stored);
+      if (this.#stored?.holder !== this.holder) this.#lose(this.#stored);
       try {
         return await write(api, this.#stored);
       } catch (error) {
@@ -142,7 +145,7 @@ export class HeldLease {
 
   async #read(api: Api): Promise<HostLease | undefined> {
     const raw = await api.get(this.#path);
-    return raw === undefined ? undefined : parseHostLease(raw, api.now());
+    return raw === undefined ? undefined : withDeathsHere(parseHostLease(raw, api.now()));
   }
 
   #body(record: LeaseRecord, renewedAt: number, stored: HostLease | undefined): object {
@@ -158,9 +161,9 @@ export class HeldLease {
         annotations: { [recordAnnotation]: JSON.stringify(record) },
       },
       spec: {
-        holderIdentity: this.#holder,
+        holderIdentity: this.holder,
         leaseDurationSeconds: durationSeconds,
-        acquireTime: microTime(this.#acquiredAt),
+        acquireTime: microTime(this.since),
         renewTime: microTime(renewedAt),
       },
     };

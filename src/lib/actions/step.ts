@@ -1,15 +1,19 @@
 import type { Progress } from '../cli/terminal.ts';
 import type { Api } from '../cluster/api.ts';
+import type { Right } from '../cluster/rights.ts';
 import type { PluginError } from '../errors.ts';
-import type { Host } from '../fleet/model.ts';
-import type { ClusterView } from './cluster-view.ts';
+import type { Host, Operator } from '../fleet/model.ts';
+import type { Snapshot } from '../fleet/snapshot.ts';
 import type { HeldLease } from './held-lease.ts';
 import type { Visit } from './visit.ts';
 
-/** What one look at a host found. Actions add what they need. */
+/** What one look at the cluster found of a host. Actions add what they need. */
 export interface Situation {
   host: Host;
-  cluster: ClusterView;
+  snapshot: Snapshot;
+  operator: Operator;
+  /** Shown even when the plan is not. */
+  warnings?: readonly string[];
 }
 
 /** What a change is applied with. */
@@ -28,26 +32,39 @@ export interface Change {
   id: string;
   summary: string;
   details?: readonly string[];
-  /** Shown even when the plan is not. */
-  warnings?: readonly string[];
   /** It needs confirming. */
   disruptive?: boolean;
-  /** It is applied before the host is looked at again, and is absent from the plan that follows. */
-  preparation?: boolean;
+  /** It makes a Node unavailable, and so waits for its turn under `--max-unavailable`. */
+  takesDown?: boolean;
+  /** These come first, in this order, and then the host is looked at again. Staging is done on all hosts before any hold. */
+  phase?: 'stage' | 'hold';
   /** The plan is shown, and none of it is applied. */
   refusal?: PluginError;
+  /** Checked before anything is applied. */
+  needs?: readonly Right[];
   apply(work: Work): Promise<void>;
-  /** Applied if this or a later change fails, until a change that `commits` has been applied. */
-  rollback?: Pick<Change, 'id' | 'summary' | 'apply'>;
-  commits?: boolean;
 }
 
 /** Only inspects. It throws where there is no plan worth showing. */
-export type Step<S extends Situation = Situation> = (situation: S) => Change[];
+export type Step<S extends Situation = Situation> = (situation: S) => Change | false | undefined | (Change | false | undefined)[];
 
-export interface Action<S extends Situation> {
+export interface Action<S extends Situation = Situation> {
   /** The command's name. */
   name: string;
-  look(visit: Visit, situation: Situation): Promise<S>;
+  /** What a host has been when it is done: `configured`. */
+  done: string;
+  look(visit: Visit, situation: Situation, signal: AbortSignal): Promise<S>;
   steps: readonly Step<S>[];
+  /** No look can tell that it has been done, as with a reboot, so a record keeps a second run from repeating it. */
+  unrepeatable?: boolean;
+  /** It prints kubectl's messages in place of progress, and leaves alone what an earlier run left to undo. */
+  likeKubectl?: boolean;
+}
+
+export function changesOf<S extends Situation>(steps: readonly Step<S>[], situation: S): Change[] {
+  return steps.flatMap((step) => step(situation)).filter((change) => typeof change === 'object');
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }

@@ -1,43 +1,39 @@
 import { Flags } from '@oclif/core';
 import type { Interfaces } from '@oclif/core';
-import type { AccessOptions } from '../host/login.ts';
+import type { AccessOptions } from '../host/access.ts';
 
 const helpGroup = 'HOST';
 
+function text(helpValue: string, summary: string, char?: 'i'): Interfaces.OptionFlag<string | undefined> {
+  return Flags.string({ helpGroup, helpValue, summary, char });
+}
+
 /** The flags of every command that logs in to a host. */
 export const hostFlags = {
-  identity: Flags.string({
-    char: 'i',
+  identity: text('KEY', "Private key file to log in with, in place of the cluster's", 'i'),
+  username: text('USER', "The user to log in as, in place of the operator's"),
+  address: text('ADDRESS', "IP address or DNS name of the host, in place of the cluster's"),
+  via: Flags.option({ options: ['auto', 'direct', 'operator', 'relay'] as const })({
     helpGroup,
-    helpValue: 'KEY',
-    summary: "Private key file to log in with, in place of the cluster's",
+    summary: 'The route to the host. auto takes the first that works',
+    default: 'auto',
   }),
-  address: Flags.string({
-    helpGroup,
-    helpValue: 'ADDRESS',
-    summary: "IP address or DNS name of the host, in place of the cluster's",
-  }),
-  'ssh-config': Flags.string({
-    helpGroup,
-    helpValue: 'FILE',
-    summary: 'OpenSSH client configuration to use, in place of ~/.ssh/config',
-  }),
-  'accept-new-host-keys': Flags.boolean({
-    helpGroup,
-    summary: 'Trust and remember a host key that is not known yet. A changed key is still refused',
-  }),
-  'forget-host-key': Flags.boolean({
-    helpGroup,
-    summary: 'Treat the host as new, although this plugin remembers a key for it',
-  }),
+  jump: text('[USER@]HOST[:PORT]', 'A bastion to reach the host through'),
+  'ssh-config': text('FILE', 'OpenSSH client configuration to use, in place of ~/.ssh/config'),
+  'accept-new-host-keys': Flags.boolean({ helpGroup, summary: 'Trust and remember a host key that is not known yet. A changed key is still refused' }),
+  'forget-host-key': Flags.boolean({ helpGroup, summary: 'Treat the host as new, although this plugin remembers a key for it' }),
+  yes: Flags.boolean({ char: 'y', summary: 'Do not ask before anything disruptive, or before starting a relay pod' }),
 };
 
-export function accessOptions(flags: Partial<Interfaces.InferredFlags<typeof hostFlags>>): AccessOptions {
+export type HostFlags = Partial<Interfaces.InferredFlags<typeof hostFlags>> & { 'dry-run'?: boolean };
+
+export function accessOptions(flags: HostFlags): AccessOptions {
+  const { identity, username, address, via, jump, yes } = flags;
   return {
-    identity: flags.identity,
-    address: flags.address,
+    ...{ identity, username, address, via, jump, yes },
     sshConfig: flags['ssh-config'],
     acceptNewHostKeys: flags['accept-new-host-keys'],
     forgetHostKey: flags['forget-host-key'],
+    dryRun: flags['dry-run'],
   };
 }

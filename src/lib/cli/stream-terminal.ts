@@ -39,7 +39,11 @@ export class StreamTerminal implements Terminal {
     this.#screen.writeLine(this.#options.stdout, text);
   }
 
-  printData(value: unknown, format: 'json' | 'yaml'): void {
+  write(text: string): void {
+  this.#options.stdout.write(printable(text));
+}
+
+printData(value: unknown, format: 'json' | 'yaml'): void {
     this.print(formatDocument(value, format));
   }
 

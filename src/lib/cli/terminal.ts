@@ -6,7 +6,9 @@ export interface Terminal {
   readonly style: Style;
   /** Writes a result to stdout, and ends the line. */
   print(text: string): void;
-  /** Writes a JSON or YAML document to stdout. */
+  /** Writes to stdout, and does not end the line. */
+write(text: string): void;
+/** Writes a JSON or YAML document to stdout. */
   printData(value: unknown, format: 'json' | 'yaml'): void;
   /** Writes a line to stderr. */
   note(text: string): void;

@@ -10,7 +10,7 @@ import { clientCommand } from '../invocation.ts';
 import type { Api } from './api.ts';
 import { paths } from './paths.ts';
 
-const secretName = 'cloud-private-key';
+export const keySecretName = 'cloud-private-key';
 const keyField = 'private-key.pem';
 const hostKeysName = 'windows-ssh-host-keys';
 
@@ -18,10 +18,15 @@ const withData = v.object({ data: v.nullish(v.record(v.string(), v.string()), {}
 
 /** The key with which the operator logs in to every host. */
 export async function readClusterKey(api: Api, namespace: string): Promise<PrivateKey> {
-  const secret = await api.get(paths.secrets(namespace, secretName));
+  return parseClusterKey(await api.get(paths.secrets(namespace, keySecretName)), namespace);
+}
+
+export class KeyMissing extends PluginError {}
+
+export function parseClusterKey(secret: unknown, namespace: string): PrivateKey {
   if (secret === undefined) {
-    const create = ['create', 'secret', 'generic', secretName, '-n', namespace, `--from-file=${keyField}=KEY`];
-    throw new PluginError(`there is no secret ${secretName} in namespace ${namespace}`, {
+    const create = ['create', 'secret', 'generic', keySecretName, '-n', namespace, `--from-file=${keyField}=KEY`];
+    throw new KeyMissing(`there is no secret ${keySecretName} in namespace ${namespace}`, {
       hints: [
         'It holds the key that logs in to Windows hosts. A key that the nodes were not made with gets them replaced.',
         `To make it: ${clientCommand(...create)}`,
@@ -29,14 +34,14 @@ export async function readClusterKey(api: Api, namespace: string): Promise<Priva
     });
   }
   const { data } = v.parse(withData, secret);
-  const store = `To store the key: oc set data secret/${secretName} -n ${namespace} --from-file=${keyField}=KEY`;
+  const store = `To store the key: oc set data secret/${keySecretName} -n ${namespace} --from-file=${keyField}=KEY`;
   const encoded = data[keyField];
   if (encoded === undefined) {
     const found = Object.keys(data).join(', ') || 'nothing';
-    throw new PluginError(`secret ${secretName} has no ${keyField}: it holds ${found}`, { hints: [store] });
+    throw new KeyMissing(`secret ${keySecretName} has no ${keyField}: it holds ${found}`, { hints: [store] });
   }
   try {
-    return parsePrivateKey(Buffer.from(encoded, 'base64'), `secret ${secretName}`);
+    return parsePrivateKey(Buffer.from(encoded, 'base64'), `secret ${keySecretName}`);
   } catch (error) {
     // The cluster is at fault here, not the command line.
     throw error instanceof UsageError ? new PluginError(error.message, { hints: [...error.hints, store] }) : error;

@@ -15,17 +15,21 @@ export const usualNamespace = 'openshift-windows-machine-config-operator';
 const podDeadline = 5000;
 
 /** Looks in `namespace` alone when it is given. Otherwise in the usual one, and then everywhere. */
-export async function findOperator(api: Api, namespace?: string): Promise<Operator | undefined> {
+export async function findOperatorObjects(api: Api, namespace?: string): Promise<OperatorObjects | undefined> {
   const objects = namespace === undefined ? await searchObjects(api) : await readObjects(api, namespace);
   if (!objects) return undefined;
   const operator = describeOperator(objects);
-  return operator.version === undefined ? describeOperator(objects, await askVersion(api, operator)) : operator;
+  return operator.version === undefined ? { ...objects, statedVersion: await askVersion(api, operator) } : objects;
 }
 
 export async function requireOperator(api: Api, namespace?: string): Promise<Operator> {
-  const operator = await findOperator(api, namespace);
-  if (operator) return operator;
-  throw new PluginError(
+  const objects = await findOperatorObjects(api, namespace);
+  if (objects) return describeOperator(objects);
+  throw notInstalled(namespace);
+}
+
+export function notInstalled(namespace?: string): PluginError {
+  return new PluginError(
     `the Windows Machine Config Operator is not installed in ${namespace ? `namespace ${namespace}` : 'this cluster'}`,
     {
       hints: [

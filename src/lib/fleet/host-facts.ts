@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { describeWindowsError, neverStarted } from './windows-errors.ts';
 
 const serviceSchema = v.object({
   name: v.string(),
@@ -16,6 +17,35 @@ const fileSchema = v.object({
   sha256: v.string(),
   /** base64, for a generated file whose hash differs. It may hold secrets. */
   content: v.optional(v.string()),
+});
+
+const names = v.array(v.string());
+
+export const explanationSchema = v.object({
+  name: v.string(),
+  state: v.string(),
+  command: v.string(),
+  exitCode: v.number(),
+  logPath: v.string(),
+  log: names,
+});
+
+/** What only `diagnose` and `preflight` ask. `null` is a question that Windows would not answer. */
+const probeSchema = v.object({
+  /** The last part of the build number. */
+  update: v.nullable(v.number()),
+  diskBytes: v.nullable(v.number()),
+  routes: v.nullable(v.object({ defaults: v.number(), metadata: v.boolean() })),
+  staticAddress: v.nullable(v.boolean()),
+  hnsAllowsStatic: v.boolean(),
+  closedPorts: v.nullable(v.array(v.number())),
+  api: v.nullable(v.object({ resolves: v.boolean(), connects: v.boolean() })),
+  reverseNames: v.nullable(names),
+  /** Also `null` without VMware Tools. */
+  vmToolsExcludesNics: v.nullable(v.boolean()),
+  hns: v.nullable(v.object({ networks: names, endpoints: names })),
+  kubeletVersion: v.nullable(v.string()),
+  failedServices: v.array(explanationSchema),
 });
 
 export const hostFactsSchema = v.object({
@@ -37,8 +67,16 @@ export const hostFactsSchema = v.object({
   staged: v.array(fileSchema),
   /** An earlier run replaced files, and was cut off before it had checked them. */
   unfinishedSwap: v.boolean(),
+rebootPending: v.boolean(),
+/** The client certificates that exist. */
+certificates: v.array(v.object({ path: v.string(), expiresAt: v.number() })),
+/** The host's clock as it replied. */
+now: v.number(),
+probe: v.nullish(probeSchema),
 });
 
+export type Probe = v.InferOutput<typeof probeSchema>;
+export type ServiceExplanation = v.InferOutput<typeof explanationSchema>;
 export type HostService = v.InferOutput<typeof serviceSchema>;
 export type HostFacts = v.InferOutput<typeof hostFactsSchema>;
 
@@ -57,4 +95,13 @@ export function serviceOn(facts: HostFacts, name: string): HostService | undefin
 
 export function isRunning(facts: HostFacts, name: string): boolean {
   return serviceOn(facts, name)?.state === 'Running';
+}
+
+/** The Windows error in words, the command line and the end of the log. */
+export function describeService({ name, state, exitCode, command, logPath, log }: ServiceExplanation): string[] {
+  return [
+    `${name} is ${state}${exitCode === 0 || exitCode === neverStarted ? '' : `: ${describeWindowsError(exitCode)}`}`,
+    ...(command ? [`Its command: ${command}`] : []),
+    ...(log.length > 0 ? [`The end of ${logPath}:`, ...log.map((line) => `  ${line.slice(0, 400)}`)] : ['It has written no log.']),
+  ];
 }

@@ -42,6 +42,11 @@ export function isReady(node: Node): boolean {
   return readyCondition(node)?.status === 'True';
 }
 
+/** The Node's pod subnet, under today's name or that of OpenShift 4.3. */
+export function subnetOf(node: Node): string | undefined {
+  return node.annotations[annotations.subnet] || node.annotations[annotations.oldSubnet] || undefined;
+}
+
 /** The address that the operator would use: the first internal IPv4 one. */
 export function internalIp(addresses: readonly Address[]): string | undefined {
   return addresses.find(({ type, address }) => type === 'InternalIP' && isIPv4(address))?.address;

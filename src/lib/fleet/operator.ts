@@ -4,6 +4,8 @@ import { parseMetadata } from './parse/metadata.ts';
 import { parseOperatorDeployment, parseOperatorPod } from './parse/operator.ts';
 import { parseServices } from './parse/services.ts';
 
+import { parsePause } from './pause.ts';
+
 const servicesPrefix = 'windows-services-';
 
 /** The operator's objects as raw JSON, from a cluster or from files. */
@@ -11,13 +13,15 @@ export interface OperatorObjects {
   deployment: unknown;
   pods: readonly unknown[];
   configMaps: readonly unknown[];
+  /** What the operator said of itself, for when the ConfigMaps cannot tell. */
+  statedVersion?: string;
 }
 
-/** `statedVersion` is what the operator said of itself, for when the ConfigMaps cannot tell. */
-export function describeOperator(objects: OperatorObjects, statedVersion?: string): Operator {
+export function describeOperator(objects: OperatorObjects): Operator {
   const { namespace, deployment, release: installed } = parseOperatorDeployment(objects.deployment);
   const pod = bestPod(objects.pods.map(parseOperatorPod), deployment.image);
-  const version = versionByConfigMaps(objects.configMaps, installed) ?? statedVersion;
+  const paused = parsePause(deployment)?.operator;
+const version = versionByConfigMaps(objects.configMaps, installed) ?? objects.statedVersion ?? (paused?.image === deployment.image ? paused.version : undefined);
   const release = parseRelease(version ?? '') ?? installed;
   const services = objects.configMaps.find((raw) => parseMetadata(raw).name === `${servicesPrefix}${version}`);
   return {
@@ -52,6 +56,14 @@ function versionByConfigMaps(configMaps: readonly unknown[], installed: Release 
   if (installed) return versions.find(({ release }) => compareReleases(release, installed) === 0)?.version;
   // Older ones stay behind, so with no release to match, a choice among several would be a guess.
   return versions.length === 1 ? versions[0]?.version : undefined;
+}
+
+/** With no ConfigMap and no pod to ask, the Nodes tell, provided that those of the installed release agree. */
+export function withVersionOfNodes(operator: Operator, nodeVersions: readonly (string | undefined)[]): Operator {
+  const { version, release, contract } = operator;
+  if (version !== undefined || !release || contract.wicd) return operator;
+  const [only, ...others] = new Set(nodeVersions.filter((each) => parseRelease(each ?? '')?.join() === release.join()));
+  return others.length === 0 ? { ...operator, version: only } : operator;
 }
 
 /** Reads the operator's first log lines, in the JSON or the console format. */

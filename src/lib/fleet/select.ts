@@ -8,19 +8,30 @@ import type { Fleet, Host, Machine, Node } from './model.ts';
 export interface Selection {
   names: readonly string[];
   selector?: string;
-  all?: boolean;
+  machineset?: string;
+all?: boolean;
 }
 
+export class UnknownHost extends UsageError {}
+
 /** The hosts that were asked for, each once. Every name must fit exactly one; a selector may fit none. */
-export function selectHosts(fleet: Fleet, { names, selector, all = false }: Selection): Host[] {
-  const ways = [names.length > 0, selector !== undefined, all].filter(Boolean).length;
+export function selectHosts(fleet: Fleet, { names, selector, machineset, all = false }: Selection): Host[] {
+  const ways = [names.length > 0, selector !== undefined, machineset !== undefined, all].filter(Boolean).length;
   if (ways === 0)
     throw new UsageError('no host was named', { hints: ['Give a NAME, -l SELECTOR or --all.', listing()] });
-  if (ways > 1) throw new UsageError('choose hosts in one way only: by NAME, with -l or with --all');
+  if (ways > 1) throw new UsageError('choose hosts in one way only: by NAME, with -l, with --machineset or with --all');
   if (all) return fleet.hosts;
+if (machineset !== undefined) return hostsOfSet(fleet, machineset);
   if (selector === undefined) return [...new Set(names.map((name) => hostNamed(fleet, name)))];
   const parsed = parseSelector(selector);
   return fleet.hosts.filter(({ node, machine }) => matchesSelector(parsed, node, machine));
+}
+
+function hostsOfSet({ hosts, machines }: Fleet, typed: string): Host[] {
+  const own = hosts.filter(({ machine }) => machine?.machineSet === canonical(typed).replace(/^machinesets?\//, ''));
+  if (own.length > 0) return own;
+  const sets = [...new Set(machines.flatMap(({ machineSet }) => machineSet ?? []))];
+  throw new UsageError(`no Windows Machine belongs to a MachineSet called "${typed}"`, { hints: sets.length > 0 ? [`These have some: ${sets.join(', ')}`] : [] });
 }
 
 /** Every host that a NAME fits. An object's own name beats another's address. */
@@ -77,7 +88,7 @@ function linuxError({ linux }: Fleet, typed: string): UsageError | undefined {
 function unknownError({ hosts }: Fleet, typed: string): UsageError {
   const near = nearest(hosts, parseName(typed).name);
   const suggestion = near.length > 0 ? [`Did you mean ${near.join(' or ')}?`] : [];
-  return new UsageError(`no Windows host is called "${typed}"`, {
+  return new UnknownHost(`no Windows host is called "${typed}"`, {
     hints: hosts.length === 0 ? ['This cluster has no Windows hosts.'] : [...suggestion, listing()],
   });
 }

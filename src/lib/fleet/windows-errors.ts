@@ -1,3 +1,6 @@
+/** The exit code of a service that has not been started since the boot. */
+export const neverStarted = 1077;
+
 const meanings: Readonly<Record<number, string>> = {
   2: 'its program was not found',
   3: 'the folder of its program was not found',

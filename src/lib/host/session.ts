@@ -1,4 +1,5 @@
 import { PluginError } from '../errors.ts';
+import type { Connection } from './connection.ts';
 
 export interface HostKey {
   type: string;
@@ -9,6 +10,10 @@ export interface HostKey {
 export interface ScriptOptions {
   signal: AbortSignal;
   timeoutMs: number;
+/** Once started, it is waited for even after `signal` has fired. */
+finishes?: boolean;
+/** Gets what the script sends before its reply. The host waits while this does. */
+onPiece?: (piece: unknown) => void | Promise<void>;
 }
 
 export interface TransferOptions {
@@ -23,15 +28,17 @@ export interface TransferOptions {
 export interface Session {
   readonly address: string;
   readonly user: string;
-  /** How the host was reached, in words: `direct`, `through bastion`. */
+  /** How the host was reached, in words: `directly`, `through bastion`. */
   readonly route: string;
   /**
    * The host key to pin for the operator. Undefined when known_hosts made us verify a type that the operator's client
    * might not ask for: pinning that would lock the operator out, and with no pin it pins one itself.
    */
   readonly hostKey: HostKey | undefined;
-  /** The operator's `pub-key-hash` of the key that logged in. */
-  readonly keyHash: string;
+  /** The operator's `pub-key-hash` of the key that logged in. Undefined for one of ssh-agent's. */
+readonly keyHash: string | undefined;
+/** The live connection, for work that is not a script or an upload. */
+connection(signal: AbortSignal): Promise<Connection>;
   /** Runs `payload/<script>.ps1` with `request` as its input, and gives its reply. */
   run(script: string, request: object, options: ScriptOptions): Promise<unknown>;
   upload(localPath: string, path: string, options: TransferOptions): Promise<void>;
@@ -40,7 +47,8 @@ export interface Session {
   makeFolder(path: string, options: TransferOptions): Promise<void>;
   /** Drops the connection, and tries until the host lets us in again with the same host key, or `signal` aborts. */
   reconnect(signal: AbortSignal): Promise<void>;
-  close(): Promise<void>;
+  /** A later call logs in again. */
+close(): void;
 }
 
 export class ConnectionLost extends PluginError {}
@@ -50,3 +58,8 @@ export class LoginRefused extends PluginError {}
 
 /** A script ended in an error. The message is PowerShell's own. */
 export class ScriptFailed extends PluginError {}
+
+/** No route led to an SSH server. The hints have each route, with why it failed. */
+export class Unreachable extends PluginError {}
+
+export class HostKeyChanged extends PluginError {}

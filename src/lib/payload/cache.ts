@@ -7,7 +7,7 @@ import * as v from 'valibot';
 import { PluginError } from '../errors.ts';
 import { chunkSize, type Content, gunzipped, measure, readLocal, sha256Of } from './content.ts';
 import type { PackedFile, PayloadFile } from './payload.ts';
-import { writeWhole } from './whole-file.ts';
+import { writeWhole } from '../whole-file.ts';
 
 /** Another format gets another folder, so two versions of the plugin can share a computer. */
 const formatVersion = 'v1';

@@ -7,7 +7,7 @@ import { pluginCommand } from '../invocation.ts';
 import { archiveSuffix, checksumsName, parseChecksums, unpacked } from './archive.ts';
 import { type Content, measure, readLocal } from './content.ts';
 import type { ListedFile, Source } from './source.ts';
-import { systemReason } from './whole-file.ts';
+import { systemReason } from '../whole-file.ts';
 
 type FoundFile = Pick<ListedFile, 'path' | 'packed'>;
 

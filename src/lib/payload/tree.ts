@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { gunzipped, measure, readLocal } from './content.ts';
 import type { PackedFile, Payload } from './payload.ts';
-import { writeWhole } from './whole-file.ts';
+import { writeWhole } from '../whole-file.ts';
 
 /** Writes fetched files, unpacked, in the payload's own layout. Gives how many were missing or different. */
 export async function writeTree(

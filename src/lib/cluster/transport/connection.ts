@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import type { Channel, Reply, WireRequest } from './channel.ts';
-import { untilAborted } from './deadline.ts';
+import { abortable } from '../../abortable.ts';
 import type { Dial } from './dial.ts';
 import { http1Channel } from './http1.ts';
 import { http2Channel } from './http2.ts';
@@ -21,7 +21,7 @@ export class Connection {
 
   async send(request: WireRequest): Promise<Reply> {
     this.#channel ??= this.#open();
-    const channel = await untilAborted(this.#channel, request.signal);
+    const channel = await abortable(this.#channel, request.signal);
     return channel.send(request);
   }
 

@@ -30,13 +30,3 @@ export class Deadline {
     this.#outer.removeEventListener('abort', this.#follow);
   }
 }
-
-/** Stops waiting for work that others may be waiting for too, and so must go on. */
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}

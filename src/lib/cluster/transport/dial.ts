@@ -5,7 +5,8 @@ import { messageOf, UsageError } from '../../errors.ts';
 import type { ClientCertificate } from '../credentials/login.ts';
 import type { Endpoint } from '../kubeconfig/target.ts';
 import { hostOf, portOf } from './address.ts';
-import { Deadline, untilAborted } from './deadline.ts';
+import { abortable } from '../../abortable.ts';
+import { Deadline } from './deadline.ts';
 import { systemAuthorities } from './trust.ts';
 import { tunnel } from './tunnel.ts';
 
@@ -38,7 +39,7 @@ export function dialer(endpoint: Endpoint, certificate: ClientCertificate | unde
       autoSelectFamilyAttemptTimeout: 2000,
     });
     try {
-      return await untilAborted(handshake(tcp.on('error', ignore), protocols), deadline.signal);
+      return await abortable(handshake(tcp.on('error', ignore), protocols), deadline.signal);
     } catch (error) {
       tcp.destroy();
       throw error;

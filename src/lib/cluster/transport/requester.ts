@@ -10,10 +10,12 @@ import type { Endpoint, Target } from '../kubeconfig/target.ts';
 import { jsonOf, readableOf, textOf } from './body.ts';
 import type { Reply } from './channel.ts';
 import { Connection } from './connection.ts';
-import { Deadline, untilAborted } from './deadline.ts';
+import { abortable } from '../../abortable.ts';
+import { Deadline } from './deadline.ts';
 import { dialer } from './dial.ts';
 import { explainRefusal, notKubernetes, Refusal } from './refusal.ts';
-import { pause, retryDelay } from './retry.ts';
+import { pause } from '../../abortable.ts';
+import { retryDelay } from './retry.ts';
 import { explainUnreachable } from './unreachable.ts';
 
 const silenceMs = 30_000;
@@ -96,7 +98,7 @@ export class Requester {
     return this.#retrying(request, async ({ connection, path, headers, deadline }) => {
       const socket = await connection.dialHttp1(deadline.signal);
       try {
-        const upgraded = await untilAborted(
+        const upgraded = await abortable(
           handshake(socket, this.endpoint.url.origin + path, headers),
           deadline.signal,
         );
@@ -119,7 +121,7 @@ export class Requester {
     for (let tries = 1; ; tries++) {
       request.signal.throwIfAborted();
       this.closed.throwIfAborted();
-      const login = await untilAborted(this.#credentials.get(), request.signal);
+      const login = await abortable(this.#credentials.get(), request.signal);
       const attempt = this.#prepare(request, login);
       try {
         return await run(attempt);

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { NotProcessed } from './channel.ts';
 import { Refusal } from './refusal.ts';
 import { wasDropped } from './unreachable.ts';
@@ -16,9 +15,4 @@ export function retryDelay(error: unknown, method: string, tries: number): numbe
   }
   const repeatable = error instanceof NotProcessed || (method === 'GET' && wasDropped(error));
   return repeatable && tries < triesAfterDrop ? (tries - 1) * 250 : undefined;
-}
-
-/** Throws the signal's own reason, as requests do. */
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
 }

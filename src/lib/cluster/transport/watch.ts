@@ -4,7 +4,7 @@ import { ApiError, hasStatus } from '../api-error.ts';
 import { jsonOf } from './body.ts';
 import { listAll } from './list.ts';
 import type { Request, Requester } from './requester.ts';
-import { pause } from './retry.ts';
+import { pause } from '../../abortable.ts';
 
 /** The server sends a bookmark every minute. */
 const quietMs = 90_000;

@@ -3,20 +3,11 @@ import * as v from 'valibot';
 import type { HealthCheck } from '../model.ts';
 import { annotations } from '../names.ts';
 import { parseMetadata } from './metadata.ts';
-import { listOf, parseAs, section, text, textMap } from './schema.ts';
+import { labelSelector, listOf, parseAs, section, text } from './schema.ts';
 
 const schema = v.object({
   spec: section({
-    selector: section({
-      matchLabels: textMap,
-      matchExpressions: listOf(
-        v.object({
-          key: v.string(),
-          operator: v.picklist(['In', 'NotIn', 'Exists', 'DoesNotExist']),
-          values: listOf(v.string()),
-        }),
-      ),
-    }),
+    selector: labelSelector,
     unhealthyConditions: listOf(v.object({ type: text, status: text, timeout: text })),
     nodeStartupTimeout: v.nullish(v.string(), '10m'),
     maxUnhealthy: v.nullish(v.union([v.string(), v.number()]), '100%'),
@@ -28,14 +19,7 @@ export function parseHealthCheck(raw: unknown): HealthCheck {
   const { spec } = parseAs('MachineHealthCheck', schema, raw);
   return {
     ...metadata,
-    selector: [
-      ...Object.entries(spec.selector.matchLabels).map(([key, value]) => ({
-        key,
-        operator: 'In' as const,
-        values: [value],
-      })),
-      ...spec.selector.matchExpressions,
-    ],
+    selector: spec.selector,
     unhealthyConditions: spec.unhealthyConditions.map(({ type = '', status = '', timeout }) => ({
       type,
       status,

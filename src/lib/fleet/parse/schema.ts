@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { PluginError } from '../../errors.ts';
+import type { Selector } from '../label-selector.ts';
 
 /** An object that does not have the shape of its kind. */
 export class MalformedError extends PluginError {}
@@ -47,3 +48,14 @@ export function section<E extends v.ObjectEntries>(
 }
 
 export const addresses = listOf(v.object({ type: v.nullish(v.string(), ''), address: v.nullish(v.string(), '') }));
+
+export const labelSelector = v.pipe(
+  section({
+    matchLabels: textMap,
+    matchExpressions: listOf(v.object({ key: v.string(), operator: v.picklist(['In', 'NotIn', 'Exists', 'DoesNotExist']), values: listOf(v.string()) })),
+  }),
+  v.transform(({ matchLabels, matchExpressions }): Selector => [
+    ...Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In' as const, values: [value] })),
+    ...matchExpressions,
+  ]),
+);

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { PluginError } from '../../errors.ts';
-import { ConnectionLost, type Session } from '../session.ts';
+import { ConnectionLost, type ScriptOptions, type Session } from '../session.ts';
 
 /** A host, and the signal that ends work on it. */
 export interface Reach {
@@ -14,10 +14,11 @@ export interface Script<Reply> {
   timeoutMs: number;
   /** One that changes the host is left to finish after Ctrl-C: it would go on there anyway, and race the undoing. */
   changesHost: boolean;
+onPiece?: ScriptOptions['onPiece'];
 }
 
 const attempts = 4;
-const neverAborted = new AbortController().signal;
+
 
 /** Every script is safe to run again, and the overlay drops connections as a matter of course. */
 export async function runScript<Reply>(reach: Reach, script: Script<Reply>, request: object): Promise<Reply> {
@@ -32,11 +33,11 @@ export async function runScript<Reply>(reach: Reach, script: Script<Reply>, requ
 
 export async function runScriptOnce<Reply>(
   { session, signal }: Reach,
-  { name, reply, timeoutMs, changesHost }: Script<Reply>,
+  { name, reply, timeoutMs, changesHost, onPiece }: Script<Reply>,
   request: object,
 ): Promise<Reply> {
   signal.throwIfAborted();
-  const raw = await session.run(name, request, { signal: changesHost ? neverAborted : signal, timeoutMs });
+  const raw = await session.run(name, request, { signal, timeoutMs, finishes: changesHost, onPiece });
   const parsed = v.safeParse(reply, raw);
   if (parsed.success) return parsed.output;
   // Only the place is named: the value may be a secret.

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { explanationSchema, type ServiceExplanation } from '../../fleet/host-facts.ts';
 import { logFolder } from '../../fleet/host-layout.ts';
 import { type Reach, runScript } from './script.ts';
 
@@ -8,17 +9,8 @@ const startSeconds = 60;
 const changing = { timeoutMs: 600_000, changesHost: true };
 
 const failureSchema = v.object({ name: v.string(), code: v.number() });
-const explanationSchema = v.object({
-  name: v.string(),
-  state: v.string(),
-  command: v.string(),
-  exitCode: v.number(),
-  logPath: v.string(),
-  log: v.array(v.string()),
-});
 
 export type StartFailure = v.InferOutput<typeof failureSchema>;
-export type ServiceExplanation = v.InferOutput<typeof explanationSchema>;
 
 export interface StartOptions {
   /** A service to create or correct first, with automatic start and restart on failure. */

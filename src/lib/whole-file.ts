@@ -3,7 +3,7 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Writable } from 'node:stream';
-import { messageOf, PluginError } from '../errors.ts';
+import { messageOf, PluginError } from './errors.ts';
 
 const partName = /^\.[\da-f-]{36}\.part$/;
 /** Far longer than a download may stall, so a part this old belongs to a run that was killed. */
@@ -20,7 +20,7 @@ export async function writeWhole(path: string, fill: (part: Writable) => Promise
     await rename(part, path);
   } catch (error) {
     await rm(part, { force: true }).catch(() => undefined);
-    throw error instanceof Error && 'syscall' in error ? diskError(error, folder) : error;
+    throw error instanceof Error && 'syscall' in error ? diskError(error as NodeJS.ErrnoException, folder) : error;
   }
 }
 

@@ -1,0 +1,22 @@
+# Wraps every script. The plugin fills in the three marked places, sends the file by SFTP and runs it.
+# The reply goes between markers, in base64: profiles print banners, and the console's code page varies.
+$ErrorActionPreference = 'Stop'
+$ProgressPreference = 'SilentlyContinue'
+Remove-Item -LiteralPath $PSCommandPath -Force
+
+function Send-Message([string] $Kind, $Value) {
+    $json = ConvertTo-Json -InputObject @{ kind = $Kind; value = $Value } -Depth 8 -Compress
+    $encoded = [Convert]::ToBase64String([Text.Encoding]::UTF8.GetBytes($json))
+    [Console]::Out.WriteLine("`n__MARKER__ $encoded")
+    [Console]::Out.Flush()
+}
+
+try {
+    $Request = [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('__REQUEST__')) | ConvertFrom-Json
+    $output = @(& {
+#__SCRIPT__
+    })
+    Send-Message reply $output[-1]
+} catch {
+    Send-Message error $_.Exception.GetBaseException().Message
+}

@@ -1,0 +1,27 @@
+import { Flags } from '@oclif/core';
+import { ClusterCommand } from '../lib/cli/cluster-command.ts';
+import type { Context } from '../lib/cli/context.ts';
+import { durationFlag } from '../lib/cli/flags.ts';
+import { outputFlag } from '../lib/cli/output.ts';
+import { namesArg, selectionFlags } from '../lib/cli/selection.ts';
+import { showStatus } from '../lib/cli/status.ts';
+
+export default class Status extends ClusterCommand {
+  static override summary = 'Show each Windows host, and what is wrong';
+  static override description = 'Reads only the API server, and changes nothing. Exits 0 whenever it could look, whatever it saw.';
+  static override examples = ['<%= config.bin %> status', '<%= config.bin %> status -o json', '<%= config.bin %> status win-a --wait --timeout 20m'];
+  static override args = { name: namesArg };
+  static override flags = {
+    ...selectionFlags,
+    output: outputFlag('wide', 'name'),
+    'no-headers': Flags.boolean({ summary: "Print only the table's rows" }),
+    watch: Flags.boolean({ char: 'w', summary: 'Print again whenever something changes' }),
+    wait: Flags.boolean({ summary: 'Wait until the hosts are Ready' }),
+    timeout: durationFlag({ summary: 'How long --wait waits. 0 is for ever', default: 30 * 60_000 }),
+  };
+
+  protected async execute(context: Context): Promise<void> {
+    const { args, flags } = await this.parse(Status);
+    await showStatus(context, { ...flags, names: args.name, noHeaders: flags['no-headers'], timeoutMs: flags.timeout });
+  }
+}

@@ -1,0 +1,93 @@
+import type { Context } from '../cli/context.ts';
+import { whoAmI } from '../cluster/events.ts';
+import { readHostInputs } from '../cluster/host-inputs.ts';
+import { notInstalled } from '../cluster/operator.ts';
+import { readSnapshot } from '../cluster/snapshot.ts';
+import { PluginError } from '../errors.ts';
+import type { HostInputs } from '../fleet/files/inputs.ts';
+import { joinHosts, toFleet } from '../fleet/hosts.ts';
+import type { Entry, Operator, Platform } from '../fleet/model.ts';
+import { required, requiredIfServed, type Snapshot } from '../fleet/snapshot.ts';
+import { Access, type AccessOptions } from '../host/access.ts';
+import { openPayload } from '../payload/open.ts';
+import type { Payload } from '../payload/payload.ts';
+
+export interface RunOptions extends AccessOptions {
+  /** From `--payload`. */
+  payload?: string;
+}
+
+/** What all the hosts of one command share. Each thing is read once, and only if some host needs it. */
+export class Run {
+  readonly context: Context;
+  readonly options: RunOptions;
+  readonly operator: Operator;
+  readonly platform: Platform;
+  readonly access: Access;
+  /** As the command began. */
+  snapshot: Snapshot;
+  #newEntries: readonly Entry[] = [];
+  #payload?: Promise<Payload>;
+  #inputs?: Promise<HostInputs>;
+  #user?: Promise<string | undefined>;
+
+  constructor(context: Context, snapshot: Snapshot, options: RunOptions) {
+    if (snapshot.parts.installed?.value === false) throw notInstalled(context.namespace);
+    this.context = context;
+    this.options = options;
+    this.snapshot = snapshot;
+    this.operator = required(snapshot, 'operator');
+    this.platform = snapshot.parts.infrastructure?.value?.platform ?? 'None';
+    this.access = new Access(context, this.operator, this.platform, options);
+  }
+
+  /** Reads the cluster, and closes every connection and relay when `use` has ended. */
+  static async with<T>(context: Context, options: RunOptions, use: (run: Run) => Promise<T>): Promise<T> {
+    const run = new Run(context, await readSnapshot(context.api, context.namespace), options);
+    try {
+      return await use(run);
+    } finally {
+      await run.access.close();
+    }
+  }
+
+  /** From now on, these count as entries although the cluster may not have them yet. */
+  propose(entries: readonly Entry[]): void {
+    this.#newEntries = entries;
+    this.snapshot = this.#withNewEntries(this.snapshot);
+  }
+
+  async lookAgain(signal: AbortSignal): Promise<Snapshot> {
+    const snapshot = await readSnapshot(this.context.api.withSignal(signal), this.operator.namespace);
+    const { version } = required(snapshot, 'operator');
+    if (version !== this.operator.version) {
+      throw new PluginError(`the operator's version became ${version ?? 'unknown'} while this command ran`, { hints: ['Run the command again.'] });
+    }
+    return this.#withNewEntries(snapshot);
+  }
+
+  payload(): Promise<Payload> {
+    const { api, cacheDir, signal } = this.context;
+    return (this.#payload ??= openPayload({ api, operator: this.operator, cacheDir, folder: this.options.payload, signal }));
+  }
+
+  inputs(): Promise<HostInputs> {
+    return (this.#inputs ??= readHostInputs(this.context.api, this.operator));
+  }
+
+  forgetInputs(): void {
+    this.#inputs = undefined;
+  }
+
+  user(): Promise<string | undefined> {
+    return (this.#user ??= whoAmI(this.context.api));
+  }
+
+  #withNewEntries(snapshot: Snapshot): Snapshot {
+    if (this.#newEntries.length === 0) return snapshot;
+    const proposed = new Set(this.#newEntries.map(({ address }) => address));
+    const entries = [...required(snapshot, 'entries').filter(({ address }) => !proposed.has(address)), ...this.#newEntries];
+    const [machines, { nodes }] = [requiredIfServed(snapshot, 'machines'), snapshot.fleet];
+    return { ...snapshot, fleet: toFleet(joinHosts({ machines, nodes, entries }), machines, nodes) };
+  }
+}

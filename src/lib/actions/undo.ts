@@ -1,0 +1,109 @@
+import { atMost } from '../abortable.ts';
+import { syncEndpoints } from '../cluster/endpoints.ts';
+import { readyByNewHeartbeat } from '../cluster/heartbeat.ts';
+import { readNode, setUnschedulable, updateNode } from '../cluster/nodes.ts';
+import { paths } from '../cluster/paths.ts';
+import { operatorReady, resumeHealthCheck, resumeOperator } from '../cluster/pauses.ts';
+import { updateObject } from '../cluster/update.ts';
+import { PluginError } from '../errors.ts';
+import { includesName, serviceOn } from '../fleet/host-facts.ts';
+import type { Undo } from '../fleet/host-lease.ts';
+import { isReady } from '../fleet/hosts.ts';
+import { annotations, labels, wicdName } from '../fleet/names.ts';
+import { parseMachine } from '../fleet/parse/machine.ts';
+import { inStartOrder, withDependents } from '../fleet/service-order.ts';
+import { versionOf } from '../fleet/standing.ts';
+import { describeWindowsError } from '../fleet/windows-errors.ts';
+import { discardWorkFolder, restorePrevious } from '../host/operations/files.ts';
+import { inspectHost } from '../host/operations/inspect.ts';
+import { startServices, stopServices } from '../host/operations/services.ts';
+import { shortDuration } from '../units.ts';
+import { type Change, count, type Work } from './step.ts';
+
+/** The node is brought back before anything is allowed to judge it. */
+const order: readonly Undo['kind'][] = ['stopped-services', 'cordoned-node', 'paused-health-check', 'ignored-machine', 'stopped-operator'];
+const recoveryMs = 180_000;
+
+export function inUndoOrder(undos: readonly Undo[]): Undo[] {
+  return undos.toSorted((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
+}
+
+export function undoing(undo: Undo): Change {
+  switch (undo.kind) {
+    case 'stopped-services':
+      return { id: 'roll-back', summary: 'Bring the node back as it was', apply: (work) => bringBack(work, undo) };
+    case 'cordoned-node':
+      return { id: 'uncordon', summary: `Uncordon Node ${undo.node}`, apply: (work) => uncordon(work, undo.node) };
+    case 'paused-health-check':
+      return { id: 'resume-health-check', summary: `Resume MachineHealthCheck ${undo.healthCheck}`, apply: (work) => unpause(work, undo) };
+    case 'ignored-machine':
+      return { id: 'release-machine', summary: `Let the operator see Machine ${undo.machine} again`, apply: (work) => unlabel(work, undo) };
+    case 'stopped-operator':
+      return { id: 'start-operator', summary: 'Start the operator again', apply: startOperator };
+  }
+}
+
+type Of<Kind extends Undo['kind']> = Extract<Undo, { kind: Kind }>;
+
+/** Puts the old files back unless the new ones have been seen to work, and starts what was stopped. */
+async function bringBack(work: Work, { services, upgrade, nodeWasReady }: Of<'stopped-services'>): Promise<void> {
+  const { api, visit, signal, progress } = work;
+  const node = visit.nodeName === undefined ? undefined : await readNode(api, visit.nodeName);
+  if (!node) return;
+  if (services.length > 0) {
+    const reach = await visit.reach(signal);
+    const facts = await inspectHost(reach, visit.run.operator);
+    const upgraded = upgrade !== undefined && versionOf(node) === upgrade.to;
+    if (facts.unfinishedSwap && upgraded) await discardWorkFolder(reach);
+    else if (facts.unfinishedSwap) {
+      await stopServices(reach, inStartOrder(withDependents(facts.services, services)).map(({ name }) => name).reverse());
+      progress.detail(`put back ${count((await restorePrevious(reach)).length, 'file')}`);
+    }
+    const reverts = upgrade !== undefined && !upgraded;
+    if (reverts && visit.run.operator.contract.wicd) {
+      await updateNode(api, node.name, () => ({ metadata: { annotations: { [annotations.desiredVersion]: upgrade.from } } }));
+    }
+    const daemon = serviceOn(facts, wicdName);
+    const define = reverts && daemon && upgrade.daemonCommand ? [{ ...daemon, command: upgrade.daemonCommand, recovers: true }] : [];
+    const present = inStartOrder(facts.services.filter(({ name }) => includesName(services, name))).map(({ name }) => name);
+    const [failure] = await startServices(reach, present, { define, keepGoing: true });
+    if (failure && nodeWasReady) throw new PluginError(`${failure.name} did not start: ${describeWindowsError(failure.code)}`);
+  }
+  if (!nodeWasReady) return;
+  progress.detail(`waiting for Node ${node.name} to be Ready`);
+  if (!(await atMost(recoveryMs, signal, (signal) => readyByNewHeartbeat(api.withSignal(signal), node.name)))) {
+    throw new PluginError(`Node ${node.name} was not Ready after ${shortDuration(recoveryMs)}`);
+  }
+}
+
+function isStillDown({ lease }: Work): boolean {
+  return lease.undo.some(({ kind }) => kind === 'stopped-services');
+}
+
+async function uncordon(work: Work, node: string): Promise<void> {
+  if (isStillDown(work)) throw new PluginError('its services are not back');
+  await setUnschedulable(work.api, node, false);
+  await syncEndpoints(work.api, work.visit.run.operator);
+}
+
+async function unpause(work: Work, { healthCheck, nodeWasReady }: Of<'paused-health-check'>): Promise<void> {
+  const { api, visit, lease } = work;
+  const node = visit.nodeName === undefined ? undefined : await readNode(api, visit.nodeName);
+  if (nodeWasReady && node && (!isReady(node) || isStillDown(work))) throw new PluginError(`it would delete the Machine while Node ${node.name} is down`);
+  await resumeHealthCheck(api, healthCheck, lease);
+}
+
+async function unlabel({ api }: Work, { machine, uid }: Of<'ignored-machine'>): Promise<void> {
+  await updateObject(api, paths.machines(machine), (raw) => {
+    const found = parseMachine(raw);
+    return found.uid === uid && labels.ignore in found.labels ? { metadata: { labels: { [labels.ignore]: null } } } : undefined;
+  });
+}
+
+async function startOperator({ api, lease, signal, progress, visit }: Work): Promise<void> {
+  const ended = await resumeOperator(api, lease);
+  if (!ended) return progress.detail('it stays stopped while others need it so');
+  progress.detail(`it was stopped for ${shortDuration(api.now() - ended.since)}`);
+  const ready = await atMost(120_000, signal, (signal) => operatorReady(api.withSignal(signal), lease.namespace));
+  if (!ready) visit.run.context.terminal.warn('the operator is scaled up, but its pod is not ready yet');
+}

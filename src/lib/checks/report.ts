@@ -1,0 +1,70 @@
+import { isReady } from '../fleet/hosts.ts';
+import type { Host } from '../fleet/model.ts';
+import type { Snapshot } from '../fleet/snapshot.ts';
+import { versionOf } from '../fleet/standing.ts';
+import type { FindingId } from './catalog.ts';
+import { type Outcome, runChecks } from './run.ts';
+
+export const apiVersion = 'oc-windows/v1';
+
+export type State = 'Ready' | 'NotReady' | 'NoNode' | 'Provisioning' | 'Failed' | 'Deleting';
+
+export interface HostRow {
+  name: string;
+  node: string | null;
+  machine: string | null;
+  source: Host['source'];
+  address: string | null;
+  state: State;
+  version: string | null;
+  cordoned: boolean;
+  createdAt: string | null;
+  kubeletVersion: string | null;
+  osImage: string | null;
+  kernelVersion: string | null;
+}
+
+/** The document that `status`, `diagnose` and `preflight` print. */
+export interface Report extends Outcome {
+  apiVersion: typeof apiVersion;
+  kind: 'Status' | 'Diagnosis' | 'Preflight';
+  operator: { namespace: string; version: string | null; ready: boolean } | null;
+  hosts: HostRow[];
+}
+
+export function toReport(kind: Report['kind'], snapshot: Snapshot, hosts: readonly Host[], ids?: ReadonlySet<FindingId>): Report {
+  const operator = snapshot.parts.operator?.value;
+  return {
+    apiVersion,
+    kind,
+    operator: operator ? { namespace: operator.namespace, version: operator.version ?? null, ready: operator.ready } : null,
+    hosts: hosts.map(toRow),
+    ...runChecks(snapshot, { hosts: new Set(hosts.map(({ name }) => name)), ids }),
+  };
+}
+
+function stateOf({ machine, node }: Host): State {
+  if (machine?.deletedAt) return 'Deleting';
+  if (machine?.phase === 'Failed') return 'Failed';
+  if (node) return isReady(node) ? 'Ready' : 'NotReady';
+  return machine && (machine.phase ?? 'Provisioning') === 'Provisioning' ? 'Provisioning' : 'NoNode';
+}
+
+function toRow(host: Host): HostRow {
+  const { name, node, machine, source, address } = host;
+  const createdAt = (machine ?? node)?.createdAt;
+  return {
+    name,
+    node: node?.name ?? null,
+    machine: machine?.name ?? null,
+    source,
+    address: address ?? null,
+    state: stateOf(host),
+    version: versionOf(node) ?? null,
+    cordoned: node?.unschedulable ?? false,
+    createdAt: createdAt ? new Date(createdAt).toISOString() : null,
+    kubeletVersion: node?.kubeletVersion ?? null,
+    osImage: node?.osImage ?? null,
+    kernelVersion: node?.kernelVersion ?? null,
+  };
+}

@@ -1,0 +1,62 @@
+import { Args, Flags } from '@oclif/core';
+import { readFleet } from '../cluster/fleet.ts';
+import { usualNamespace } from '../cluster/operator.ts';
+import { UsageError } from '../errors.ts';
+import type { Host } from '../fleet/model.ts';
+import { exactName, selectHosts, UnknownHost } from '../fleet/select.ts';
+import type { Snapshot } from '../fleet/snapshot.ts';
+import type { Context } from './context.ts';
+
+export const nameArg = Args.string({ description: 'A Machine, a Node, an address or a windows-instances entry' });
+export const namesArg = Args.string({ description: nameArg.description, multiple: true });
+
+export const selectorFlag = Flags.string({ char: 'l', helpValue: 'SELECTOR', summary: 'Choose hosts by the labels of their Node or Machine' });
+
+export const selectionFlags = {
+  selector: selectorFlag,
+  machineset: Flags.string({ helpValue: 'NAME', summary: 'Choose the hosts of one MachineSet' }),
+  all: Flags.boolean({ summary: 'Choose every Windows host' }),
+};
+
+export interface Choice {
+  names?: readonly string[];
+  selector?: string;
+  machineset?: string;
+  all?: boolean;
+}
+
+export function choosesNothing({ names = [], selector, machineset, all }: Choice): boolean {
+  return names.length === 0 && selector === undefined && machineset === undefined && !all;
+}
+
+/** With nothing chosen, a terminal is offered a list. */
+export async function chooseHosts(context: Context, snapshot: Snapshot, choice: Choice): Promise<Host[]> {
+  const { fleet } = snapshot;
+  const { terminal } = context;
+  let { names = [] } = choice;
+  if (choosesNothing(choice) && terminal.interactive && fleet.hosts.length > 0) {
+    const picked = await terminal.choose('Which host?', fleet.hosts.map(({ name }) => name));
+    names = fleet.hosts.filter(({ name }) => name === picked).map(exactName);
+  }
+  try {
+    return selectHosts(fleet, { ...choice, names });
+  } catch (error) {
+    if (!(error instanceof UnknownHost)) throw error;
+    // A snapshot has no Linux Nodes, and one of them may be what was named.
+    const namespace = snapshot.parts.operator?.value?.namespace ?? usualNamespace;
+    selectHosts(await readFleet(context.api, namespace), { names });
+    throw error;
+  }
+}
+
+/** For commands that only look: with nothing chosen, every host. */
+export function chooseOrAll(context: Context, snapshot: Snapshot, choice: Choice): Promise<Host[]> {
+  return chooseHosts(context, snapshot, choosesNothing(choice) ? { all: true } : choice);
+}
+
+export async function chooseHost(context: Context, snapshot: Snapshot, name: string | undefined): Promise<Host> {
+  if (name === undefined && !context.terminal.interactive) throw new UsageError('no host was named', { hints: ['Give a NAME.'] });
+  const [host] = await chooseHosts(context, snapshot, { names: name === undefined ? [] : [name] });
+  if (!host) throw new UsageError('no host was named');
+  return host;
+}

@@ -1,0 +1,70 @@
+import { TimeUp, within } from '../abortable.ts';
+import { type Report, toReport } from '../checks/report.ts';
+import { hasStatus } from '../cluster/api-error.ts';
+import { clusterChanges } from '../cluster/changes.ts';
+import { usualNamespace } from '../cluster/operator.ts';
+import { readSnapshot } from '../cluster/snapshot.ts';
+import { PluginError } from '../errors.ts';
+import type { Host } from '../fleet/model.ts';
+import { hostsNamed } from '../fleet/select.ts';
+import type { Snapshot } from '../fleet/snapshot.ts';
+import { pluginCommand } from '../invocation.ts';
+import { shortDuration } from '../units.ts';
+import type { Context } from './context.ts';
+import { printReport, type View } from './report-view.ts';
+import { type Choice, chooseOrAll } from './selection.ts';
+
+export interface StatusOptions extends Choice, Omit<View, 'now'> {
+  watch: boolean;
+  wait: boolean;
+  /** 0 for no limit. */
+  timeoutMs: number;
+}
+
+export async function showStatus(context: Context, options: StatusOptions): Promise<void> {
+  const { api, terminal, namespace } = context;
+  const { watch, wait, names = [] } = options;
+  const first = await readSnapshot(api, namespace);
+  let report = toReport('Status', first, await chooseOrAll(context, first, options));
+  const print = (): Promise<void> => printReport(terminal, report, { ...options, now: api.now() });
+  const unready = (): string[] => report.hosts.filter(({ state }) => state !== 'Ready').map(({ name }) => name);
+  const fewest = names.length > 0 ? report.hosts.length : 1;
+const isOver = (): boolean => wait && report.hosts.length >= fewest && unready().length === 0;
+  // A host that has gone is no error once the watch has begun.
+  const hostsIn = (snapshot: Snapshot): Host[] | Promise<Host[]> =>
+    names.length > 0 ? [...new Set(names.flatMap((name) => hostsNamed(snapshot.fleet.hosts, name)))] : chooseOrAll(context, snapshot, options);
+  if (!watch && (!wait || isOver())) return print();
+  if (watch) await print();
+  else terminal.note(`Waiting for ${unready().join(', ') || 'a host'} to be Ready...`);
+
+  const follow = async (signal: AbortSignal): Promise<void> => {
+    for await (const _change of clusterChanges(api, report.operator?.namespace ?? usualNamespace, signal)) {
+      const snapshot = await readSnapshot(api.withSignal(signal), namespace).catch((error: unknown) => {
+        if (!hasStatus(error, 0, 429, 500, 503, 504)) throw error;
+        terminal.warn(`${error.message}. Still watching.`);
+      });
+      if (!snapshot) continue;
+      const before = essenceOf(report);
+      report = toReport('Status', snapshot, await hostsIn(snapshot));
+      if (watch && essenceOf(report) !== before) {
+        if (options.output === 'yaml') terminal.print('---');
+        else if (options.output === undefined || options.output === 'wide') terminal.note(`\n--- ${new Date(snapshot.now).toLocaleTimeString()}`);
+        await print();
+      }
+      if (isOver()) return;
+    }
+  };
+  const inTime = isOver() || await within(wait && options.timeoutMs > 0 ? options.timeoutMs : Infinity, context.signal, (signal) =>
+    follow(signal).then(() => true, (error: unknown) => (signal.reason instanceof TimeUp ? false : Promise.reject(error as Error))),
+  );
+  if (!watch) await print();
+  if (inTime) return;
+  throw new PluginError(`timed out after ${shortDuration(options.timeoutMs)} waiting for ${unready().join(', ') || 'a host'} to be Ready`, {
+    hints: [`To find out why: ${pluginCommand('diagnose', ...unready())}`],
+  });
+}
+
+/** All but the times, which change by themselves. */
+function essenceOf({ operator, hosts, findings, skipped }: Report): string {
+  return JSON.stringify([operator, hosts, findings.map(({ id, host, severity }) => [id, host, severity]), skipped]);
+}

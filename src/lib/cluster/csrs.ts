@@ -1,0 +1,18 @@
+import * as v from 'valibot';
+import type { Csr } from '../fleet/model.ts';
+import { parseCsr } from '../fleet/parse/csr.ts';
+import { hasStatus } from './api-error.ts';
+import type { Api } from './api.ts';
+import { paths } from './paths.ts';
+
+/** Approves the very request that was reviewed. One that has gone, or has been decided meanwhile, is left. */
+export async function approveCsr(api: Api, { name, uid }: Csr): Promise<void> {
+  const raw = await api.get(paths.csrs(name));
+  if (raw === undefined || parseCsr(raw).uid !== uid || parseCsr(raw).state !== 'pending') return;
+  const conditions = [{ type: 'Approved', status: 'True', reason: 'OcWindowsApprove', message: "Approved by oc-windows, under the operator's rules" }];
+  try {
+    await api.replace(`${paths.csrs(name)}/approval`, { ...v.parse(v.looseObject({}), raw), status: { conditions } });
+  } catch (error) {
+    if (!hasStatus(error, 404, 409)) throw error;
+  }
+}

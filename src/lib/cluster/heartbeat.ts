@@ -1,0 +1,22 @@
+import * as v from 'valibot';
+import { isReady } from '../fleet/hosts.ts';
+import type { Api } from './api.ts';
+import { nodeWhen } from './nodes.ts';
+import { paths } from './paths.ts';
+import { watchUntil } from './watch-until.ts';
+
+const leaseSchema = v.object({ spec: v.object({ renewTime: v.string() }) });
+
+/**
+ * A Node stays Ready for most of a minute after its kubelet has died, so this first waits for the kubelet's Lease to be
+ * renewed. The time in it is by the host's clock: only its changing counts.
+ */
+export async function readyByNewHeartbeat(api: Api, node: string): Promise<true> {
+  const seen = new Set<string>();
+  await watchUntil(api, paths.leases('kube-node-lease'), { fieldSelector: `metadata.name=${node}` }, ([lease]) => {
+    seen.add(v.is(leaseSchema, lease) ? lease.spec.renewTime : '');
+    return (seen.size > 1 && lease !== undefined) || undefined;
+  });
+  await nodeWhen(api, node, isReady);
+  return true;
+}

@@ -1,0 +1,90 @@
+import { PluginError } from '../errors.ts';
+import { leaseLabel } from '../fleet/host-lease.ts';
+import type { Operator } from '../fleet/model.ts';
+import { annotations, operatorName } from '../fleet/names.ts';
+import { parseMetadata } from '../fleet/parse/metadata.ts';
+import { parseOperatorDeployment, parseOperatorPod } from '../fleet/parse/operator.ts';
+import { parsePause, type Pause, pauseAnnotation } from '../fleet/pause.ts';
+import type { Api } from './api.ts';
+import { paths } from './paths.ts';
+import { type Patch, updateObject } from './update.ts';
+import { watchUntil } from './watch-until.ts';
+
+/** A Lease, which is the name of a pause's holder. */
+interface Holder {
+  name: string;
+  namespace: string;
+}
+
+function marked(pause: Pause | null, more: Record<string, string | null> = {}): Patch {
+  return { metadata: { annotations: { [pauseAnnotation]: pause && JSON.stringify(pause), ...more } } };
+}
+
+function joined(api: Api, pause: Pause | undefined, { name }: Holder, first: Partial<Pause> = {}): Pause {
+  return { version: 1, since: api.now(), ...first, ...pause, holders: [...new Set([...(pause?.holders ?? []), name])] };
+}
+
+/** Takes the holder off the pause, and if it was the last, applies `resume`. Gives the pause if it ended. */
+async function leave(api: Api, path: string, holder: Holder, resume: (pause: Pause, raw: unknown) => Patch): Promise<Pause | undefined> {
+  let ended: Pause | undefined;
+  await updateObject(api, path, async (raw) => {
+    const pause = parsePause(parseMetadata(raw));
+    ended = undefined;
+    if (!pause) return undefined;
+    // A holder whose Lease someone has deleted will never leave by itself.
+    const leases = (await api.list(paths.leases(holder.namespace), { labelSelector: leaseLabel })).map((lease) => parseMetadata(lease).name);
+    const holders = pause.holders.filter((name) => name !== holder.name && leases.includes(name));
+    if (holders.length > 0) return marked({ ...pause, holders });
+    ended = pause;
+    return resume(pause, raw);
+  });
+  return ended;
+}
+
+export async function stopOperator(api: Api, { version }: Operator, holder: Holder): Promise<void> {
+  await updateObject(api, paths.deployments(holder.namespace, operatorName), (raw) => {
+    const { deployment } = parseOperatorDeployment(raw);
+    const pause = parsePause(deployment);
+    if (!pause && deployment.replicas === 0) return undefined;
+    const first = { replicas: deployment.replicas, operator: version === undefined ? undefined : { version, image: deployment.image } };
+    return { ...marked(joined(api, pause, holder, first)), spec: { replicas: 0 } };
+  });
+  await watchUntil(api, paths.pods(holder.namespace), { labelSelector: `name=${operatorName}` }, (pods) => pods.length === 0 || undefined);
+}
+
+export function resumeOperator(api: Api, holder: Holder): Promise<Pause | undefined> {
+  return leave(api, paths.deployments(holder.namespace, operatorName), holder, ({ replicas = 1 }, raw) => ({
+    ...marked(null),
+    spec: { replicas: parseOperatorDeployment(raw).deployment.replicas || replicas },
+  }));
+}
+
+export async function operatorReady(api: Api, namespace: string): Promise<true> {
+  return watchUntil(api, paths.pods(namespace), { labelSelector: `name=${operatorName}` }, (pods) => pods.some((pod) => parseOperatorPod(pod).ready) || undefined);
+}
+
+export async function operatorReplicas(api: Api, namespace: string): Promise<number> {
+  const raw = await api.get(paths.deployments(namespace, operatorName));
+  return raw === undefined ? 0 : parseOperatorDeployment(raw).deployment.replicas;
+}
+
+export async function requireOperatorStopped(api: Api, namespace: string): Promise<void> {
+  if ((await operatorReplicas(api, namespace)) === 0) return;
+  throw new PluginError('something scaled the operator up again, so it is not safe to go on', {
+    hints: ['OLM or a GitOps tool may be keeping its Deployment as it was. Suspend that, and run the command again.'],
+  });
+}
+
+/** One that a person has paused is left as it is. */
+export async function pauseHealthCheck(api: Api, name: string, holder: Holder): Promise<void> {
+  await updateObject(api, paths.healthChecks(name), (raw) => {
+    const check = parseMetadata(raw);
+    const pause = parsePause(check);
+    if (!pause && annotations.healthCheckPaused in check.annotations) return undefined;
+    return marked(joined(api, pause, holder), { [annotations.healthCheckPaused]: '' });
+  });
+}
+
+export async function resumeHealthCheck(api: Api, name: string, holder: Holder): Promise<void> {
+  await leave(api, paths.healthChecks(name), holder, () => marked(null, { [annotations.healthCheckPaused]: null }));
+}

@@ -1,0 +1,90 @@
+import { exitCodes, PluginError } from '../errors.ts';
+import { leaseLabel } from '../fleet/host-lease.ts';
+import { userDataName } from '../fleet/hosts.ts';
+import { endpointsName } from '../fleet/metrics-endpoints.ts';
+import type { Read } from '../fleet/model.ts';
+import { labels, machineApiNamespace } from '../fleet/names.ts';
+import { parseOperatorDeployment } from '../fleet/parse/operator.ts';
+import { NotServed, type RawCluster, type Snapshot, toSnapshot } from '../fleet/snapshot.ts';
+import { hasStatus } from './api-error.ts';
+import type { Api, ListOptions } from './api.ts';
+import { keySecretName } from './cluster-key.ts';
+import { keyFactsOf, userDataState } from './key-facts.ts';
+import { withDeathsHere } from './leases.ts';
+import { findOperatorObjects, usualNamespace } from './operator.ts';
+import { paths } from './paths.ts';
+import { resolveEntries } from './resolve-entries.ts';
+
+export const windowsNodes = { labelSelector: `${labels.os}=windows` };
+
+export async function readSnapshot(api: Api, namespace: string | undefined): Promise<Snapshot> {
+  return parseCluster(await readCluster(api, namespace));
+}
+
+export async function parseCluster(raw: RawCluster): Promise<Snapshot> {
+  const snapshot = await toSnapshot(raw, resolveEntries);
+  const leases = snapshot.parts.leases?.value?.map(withDeathsHere);
+  return leases ? { ...snapshot, parts: { ...snapshot.parts, leases: { value: leases } } } : snapshot;
+}
+
+/** Asks for everything at once, guessing the operator's namespace. Only being unable to list Nodes is fatal. */
+export async function readCluster(api: Api, namespace: string | undefined): Promise<RawCluster> {
+  const guess = namespace ?? usualNamespace;
+  const nodes = api.list(paths.nodes(), windowsNodes);
+  const operator = attempt(findOperatorObjects(api, namespace).then((found) => found ?? null));
+  const guessed = readNamespaced(api, guess, nodes);
+  const namespaced = operator.then(({ value }) => {
+    const actual = value ? parseOperatorDeployment(value.deployment).namespace : guess;
+    return actual === guess ? guessed : readNamespaced(api, actual, nodes);
+  });
+  const clusterWide = allOf({
+    machines: list(api, paths.machines(), 'Machine API'),
+    healthChecks: list(api, paths.healthChecks(), 'Machine API'),
+    csrs: list(api, paths.csrs(), 'certificates.k8s.io/v1'),
+    infrastructure: get(api, paths.infrastructures('cluster')),
+    network: get(api, paths.networkConfigs('cluster')),
+    networkOperator: get(api, paths.networkOperators('cluster')),
+    clusterVersion: get(api, paths.clusterVersions('version')),
+    apiVersion: get(api, '/version'),
+  });
+  const [listed, found, inNamespace, rest] = await Promise.all([nodes, operator, namespaced, clusterWide, guessed]);
+  return { now: api.now(), nodes: listed, parts: { operator: found, ...inNamespace, ...rest } };
+}
+
+function readNamespaced(api: Api, namespace: string, nodes: Promise<unknown[]>): Promise<RawCluster['parts']> {
+  const key = api.get(paths.secrets(namespace, keySecretName));
+  const userData = api.get(paths.secrets(machineApiNamespace, userDataName));
+  return allOf({
+    leases: attempt(api.list(paths.leases(namespace), { labelSelector: leaseLabel })),
+    namespace: get(api, paths.namespaces(namespace)),
+    endpoints: get(api, paths.endpoints(namespace, endpointsName)),
+    key: attempt(Promise.all([key, nodes]).then(([secret, listed]) => keyFactsOf(secret, namespace, listed))),
+    userData: attempt(Promise.all([userData, key]).then(([data, secret]) => userDataState(data, secret, namespace))),
+  });
+}
+
+/** A failure that can be explained becomes the part's reason. Ctrl-C and faults of our own do not. */
+export async function attempt<T>(read: Promise<T>): Promise<Read<T>> {
+  try {
+    return { value: await read };
+  } catch (error) {
+    if (error instanceof PluginError && error.exitCode !== exitCodes.interrupted) return { error };
+    throw error;
+  }
+}
+
+function get(api: Api, path: string): Promise<Read<unknown>> {
+  return attempt(api.get(path).then((raw) => raw ?? null));
+}
+
+function list(api: Api, path: string, group: string, options?: ListOptions): Promise<Read<unknown[]>> {
+  const explain = (error: unknown): never => {
+    throw hasStatus(error, 404) ? new NotServed(`the cluster has no ${group}`) : error;
+  };
+  return attempt(api.list(path, options).catch(explain));
+}
+
+async function allOf<T extends Record<string, Promise<unknown>>>(reads: T): Promise<{ [K in keyof T]: Awaited<T[K]> }> {
+  const entries = await Promise.all(Object.entries(reads).map(async ([name, read]) => [name, await read]));
+  return Object.fromEntries(entries) as { [K in keyof T]: Awaited<T[K]> };
+}

@@ -1,0 +1,23 @@
+import * as v from 'valibot';
+import type { Metadata } from './model.ts';
+
+/** On the operator's Deployment or a MachineHealthCheck, while runs of this plugin have it paused. */
+export const pauseAnnotation = 'oc-windows/pause';
+
+const pauseSchema = v.object({
+  version: v.literal(1),
+  /** The names of their Leases. The last to leave ends the pause. */
+  holders: v.array(v.string()),
+  since: v.number(),
+  /** What a Deployment is scaled back to. */
+  replicas: v.optional(v.number()),
+/** What the operator said of itself before it was stopped: before release 7, only its pod can tell. */
+operator: v.optional(v.object({ version: v.string(), image: v.string() })),
+});
+
+export type Pause = v.InferOutput<typeof pauseSchema>;
+
+export function parsePause({ annotations }: Metadata): Pause | undefined {
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), pauseSchema), annotations[pauseAnnotation]);
+  return parsed.success ? parsed.output : undefined;
+}

@@ -1,0 +1,174 @@
+import * as v from 'valibot';
+import { PluginError } from '../errors.ts';
+import type { HostLease } from './host-lease.ts';
+import type { HostReport } from './host-report.ts';
+import { joinHosts, toFleet } from './hosts.ts';
+import { type Endpoints, monitoringEnabled, parseEndpoints } from './metrics-endpoints.ts';
+import type { Csr, Entry, Fleet, HealthCheck, Infrastructure, Machine, Node, Operator, Read } from './model.ts';
+import { type LogEntry, parseOperatorLog } from './operator-log.ts';
+import { describeOperator, type OperatorObjects, withVersionOfNodes } from './operator.ts';
+import { versionOf } from './standing.ts';
+import { parseCsr } from './parse/csr.ts';
+import { instancesName, parseEntries } from './parse/entries.ts';
+import { parseHealthCheck } from './parse/health-check.ts';
+import { parseInfrastructure } from './parse/infrastructure.ts';
+import { parseHostLease } from './parse/lease.ts';
+import { parseMachine } from './parse/machine.ts';
+import { parseMetadata } from './parse/metadata.ts';
+import { type HybridOverlay, type Network, parseHybridOverlay, parseNetwork } from './parse/network.ts';
+import { parseNode } from './parse/node.ts';
+import { type Budget, parseBudget, parsePod, type Pod } from './parse/pod.ts';
+import { parseAs } from './parse/schema.ts';
+
+/** All that checks need to know of the cluster's key. None of it is secret. */
+export const keyFactsSchema = v.object({
+  problem: v.optional(v.object({ kind: v.picklist(['missing', 'invalid']), message: v.string(), hints: v.array(v.string()) })),
+  keyHash: v.optional(v.string()),
+  /** The Nodes whose `username` annotation the key does not open. */
+  unreadableUsernames: v.array(v.string()),
+});
+
+export type KeyFacts = v.InferOutput<typeof keyFactsSchema>;
+
+/** The cluster as JSON, from the API server or from files. `null` is an object that does not exist. */
+export interface RawParts {
+  operator: OperatorObjects | null;
+  machines: unknown[];
+  csrs: unknown[];
+  leases: unknown[];
+  healthChecks: unknown[];
+  infrastructure: unknown;
+  network: unknown;
+  networkOperator: unknown;
+  clusterVersion: unknown;
+  apiVersion: unknown;
+  namespace: unknown;
+  endpoints: unknown;
+  key: KeyFacts;
+  userData: 'fresh' | 'stale' | 'missing';
+  log: string;
+  pods: unknown[];
+  budgets: unknown[];
+  reports: Record<string, HostReport>;
+}
+
+/** A part that is absent was not asked for. */
+type Reads<T> = { [K in keyof T]?: Read<T[K]> };
+
+export interface RawCluster {
+  now: number;
+  nodes: unknown[];
+  parts: Reads<RawParts>;
+}
+
+export interface Parts {
+  installed: boolean;
+  operator: Operator;
+  /** The operator's. */
+  version: string;
+  machines: Machine[];
+  entries: readonly Entry[];
+  csrs: Csr[];
+  leases: HostLease[];
+  healthChecks: HealthCheck[];
+  infrastructure: Infrastructure;
+  network: Network;
+  hybridOverlay: HybridOverlay;
+  openShiftVersion: string;
+  apiVersion: string;
+  monitoring: boolean;
+  endpoints: Endpoints | null;
+  key: KeyFacts;
+  keyHash: string;
+  userData: RawParts['userData'];
+  log: LogEntry[];
+  pods: Pod[];
+  budgets: Budget[];
+  /** By the host's name. */
+  reports: Record<string, HostReport>;
+}
+
+export interface Snapshot {
+  /** By the API server's clock. */
+  now: number;
+  fleet: Fleet;
+  parts: Reads<Parts>;
+}
+
+/** The cluster has no such kind of object, which is not the same as being unable to tell. */
+export class NotServed extends PluginError {}
+
+const clusterVersionSchema = v.object({ status: v.object({ desired: v.object({ version: v.string() }) }) });
+
+/** `resolve` may add to the entries what their DNS names resolve to. */
+export async function toSnapshot(
+  { now, nodes: rawNodes, parts: raw }: RawCluster,
+  resolve = (entries: readonly Entry[], _nodes: readonly Node[]): Promise<readonly Entry[]> => Promise.resolve(entries),
+): Promise<Snapshot> {
+  const nodes = rawNodes.map(parseNode);
+  const objects = map(raw.operator, (found) => found ?? fail('the operator is not installed'));
+  const operator = map(objects, (found) => withVersionOfNodes(describeOperator(found), nodes.map(versionOf)));
+  const listed = map(objects, ({ configMaps }) => parseEntries(configMaps.find((each) => parseMetadata(each).name === instancesName)));
+  const entries = listed?.value ? { value: await resolve(listed.value, nodes) } : listed;
+  const machines = each(raw.machines, parseMachine);
+  const known = machines?.error instanceof NotServed ? [] : machines?.value;
+  const parts: Reads<Parts> = {
+    installed: map(raw.operator, (found) => found !== null),
+    operator,
+    version: map(operator, ({ version }) => version ?? fail("the operator's version is unknown")),
+    machines,
+    entries,
+    csrs: each(raw.csrs, parseCsr),
+    leases: each(raw.leases, (lease) => parseHostLease(lease, now)),
+    healthChecks: each(raw.healthChecks, parseHealthCheck),
+    infrastructure: one(raw.infrastructure, 'Infrastructure', parseInfrastructure),
+    network: one(raw.network, 'Network', parseNetwork),
+    hybridOverlay: one(raw.networkOperator, 'Network of operator.openshift.io', parseHybridOverlay),
+    openShiftVersion: one(raw.clusterVersion, 'ClusterVersion', (found) => parseAs('ClusterVersion', clusterVersionSchema, found).status.desired.version),
+    apiVersion: one(raw.apiVersion, 'version', (found) => parseAs('version', v.object({ gitVersion: v.string() }), found).gitVersion),
+    monitoring: one(raw.namespace, 'such namespace', (found) => monitoringEnabled(parseMetadata(found))),
+    endpoints: map(raw.endpoints, (found) => (found === null ? null : parseEndpoints(found))),
+    key: raw.key,
+    keyHash: map(raw.key, ({ keyHash }) => keyHash ?? fail("the cluster's key cannot be used")),
+    userData: raw.userData,
+    log: map(raw.log, parseOperatorLog),
+    pods: each(raw.pods, parsePod),
+    budgets: each(raw.budgets, parseBudget),
+    reports: raw.reports,
+  };
+  return { now, parts, fleet: toFleet(joinHosts({ machines: known, nodes, entries: entries?.value ?? [] }), known ?? [], nodes) };
+}
+
+/** For work that must not go on with a partial view. */
+export function required<K extends keyof Parts>({ parts }: Snapshot, name: K): Parts[K] {
+  const read: Read<Parts[K]> | undefined = parts[name];
+  if (read === undefined || read.error) throw read?.error ?? new Error(`${name} was not read`);
+  return read.value;
+}
+
+/** As `required`, for objects that a cluster may not serve at all. */
+export function requiredIfServed<K extends 'machines' | 'healthChecks'>(snapshot: Snapshot, name: K): Parts[K] {
+  return snapshot.parts[name]?.error instanceof NotServed ? [] : required(snapshot, name);
+}
+
+function map<A, B>(read: Read<A> | undefined, parse: (value: A) => B): Read<B> | undefined {
+  if (read === undefined || read.error) return read;
+  try {
+    return { value: parse(read.value) };
+  } catch (error) {
+    if (error instanceof PluginError) return { error };
+    throw error;
+  }
+}
+
+function each<T>(read: Read<unknown[]> | undefined, parse: (raw: unknown) => T): Read<T[]> | undefined {
+  return map(read, (items) => items.map(parse));
+}
+
+function one<T>(read: Read<unknown> | undefined, kind: string, parse: (raw: unknown) => T): Read<T> | undefined {
+  return map(read, (raw) => (raw === null ? fail(`the cluster has no ${kind}`) : parse(raw)));
+}
+
+function fail(reason: string): never {
+  throw new PluginError(reason);
+}

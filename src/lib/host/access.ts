@@ -1,0 +1,150 @@
+import type { Duplex } from 'node:stream';
+import type { AnyAuthMethod } from 'ssh2';
+import type { Context } from '../cli/context.ts';
+import { readClusterKey, readPinnedHostKey } from '../cluster/cluster-key.ts';
+import { PluginError, UsageError } from '../errors.ts';
+import { sshUser } from '../fleet/hosts.ts';
+import type { Host, Operator, Platform } from '../fleet/model.ts';
+import { annotations } from '../fleet/names.ts';
+import type { PrivateKey } from '../fleet/private-key.ts';
+import { decryptUsername } from '../fleet/username.ts';
+import { pluginCommand } from '../invocation.ts';
+import { Connection } from './connection.ts';
+import { HandshakeFailed, Rejected } from './handshake.ts';
+import { readIdentity } from './keys/identity.ts';
+import { RememberedKeys } from './keys/remembered-keys.ts';
+import { Trust, type TrustPolicy } from './keys/trust.ts';
+import { agentMethods, parseHop } from './routes/jump.ts';
+import type { Route } from './routes/route.ts';
+import { Router, type Via } from './routes/router.ts';
+import { LoginRefused, type Session, Unreachable } from './session.ts';
+import { SshConfig } from './ssh-config.ts';
+import { type Login, SshSession } from './ssh-session.ts';
+
+export interface AccessOptions {
+  identity?: string;
+  username?: string;
+  address?: string;
+  sshConfig?: string;
+  via?: Via;
+  jump?: string;
+  acceptNewHostKeys?: boolean;
+  forgetHostKey?: boolean;
+  /** Consent to a relay pod. */
+  yes?: boolean;
+  dryRun?: boolean;
+}
+
+/** A run's way to its hosts: keys, known hosts and routes. */
+export class Access {
+  readonly router: Router;
+  readonly #context: Context;
+  readonly #operator: Operator;
+  readonly #platform: Platform;
+  readonly #options: AccessOptions;
+  readonly #sshConfig: SshConfig;
+  readonly #policy: TrustPolicy;
+  readonly #sessions: Session[] = [];
+  #clusterKey?: Promise<PrivateKey>;
+  #identity?: Promise<PrivateKey>;
+
+  constructor(context: Context, operator: Operator, platform: Platform, options: AccessOptions) {
+    const { api, terminal, dataDir } = context;
+    const { via = 'auto', jump, acceptNewHostKeys = false, forgetHostKey = false, dryRun = false } = options;
+    if (jump !== undefined && (via === 'operator' || via === 'relay')) throw new UsageError(`--jump and --via ${via} are two routes: choose one`);
+    jump?.split(',').forEach(parseHop);
+    this.#context = context;
+    this.#operator = operator;
+    this.#platform = platform;
+    this.#options = options;
+    this.#sshConfig = new SshConfig(options.sshConfig);
+    this.#policy = { terminal, remembered: new RememberedKeys(dataDir), acceptNew: acceptNewHostKeys, forget: forgetHostKey, remember: !dryRun };
+    this.router = new Router({ api, terminal, via, jump, namespace: operator.namespace, sshConfig: this.#sshConfig, policy: this.#policy, hostsKey: () => this.#loginKey() });
+    if (dryRun || options.yes) this.router.relay.consent ??= Promise.resolve(!dryRun);
+  }
+
+  clusterKey(): Promise<PrivateKey> {
+    return (this.#clusterKey ??= readClusterKey(this.#context.api, this.#operator.namespace));
+  }
+
+  /** The user that the operator logs in as. Undefined where nothing in the cluster tells. */
+  async operatorUser(host: Host): Promise<string | undefined> {
+    const annotation = host.node?.annotations[annotations.username];
+    const known = sshUser(host, this.#platform);
+    return known ?? (annotation === undefined ? undefined : decryptUsername(annotation, (await this.clusterKey()).bytes));
+  }
+
+  /** The host's SSH port as it is, for another SSH client. */
+  async tunnel(host: Host, signal: AbortSignal): Promise<Duplex> {
+    const address = this.#addressOf(host);
+    return (await this.router.open(address, titleOf(host, address), signal)).socket;
+  }
+
+  async logIn(host: Host, signal: AbortSignal): Promise<Session> {
+    const { api, terminal } = this.#context;
+    const address = this.#addressOf(host);
+    const title = titleOf(host, address);
+    const [key, pinned, user] = await Promise.all([
+      this.#loginKey(),
+      readPinnedHostKey(api, this.#operator.namespace, host, address),
+      this.#userOf(host),
+    ]);
+    const identity = host.machine ? `machine ${host.machine.uid}` : `cluster ${api.server} ${host.entry?.address ?? address}`;
+    const trust = await Trust.of(this.#policy, { title, identity, address, pinned, settings: this.#sshConfig.settingsFor(address) });
+    let route: Route | undefined;
+    const attempt = async (methods: AnyAuthMethod[], signal: AbortSignal): Promise<Connection | undefined> => {
+      const opened = await this.router.open(address, title, signal, route);
+      try {
+        const connection = await Connection.open(opened.socket, { user, methods, trust }, title, signal);
+        if (route !== opened.route) terminal.note(`Reached ${title} ${opened.route.name}, as ${user}`);
+        route = opened.route;
+        return connection;
+      } catch (error) {
+        if (error instanceof Rejected) return undefined;
+        throw error instanceof HandshakeFailed ? new Unreachable(`cannot reach ${title} by SSH`, { hints: [`${opened.route.name}: ${error.message}`] }) : error;
+      }
+    };
+    const logIn = async (signal: AbortSignal): Promise<Login> => {
+      const byKey = await attempt([{ type: 'publickey', username: user, key: key.openSsh }], signal);
+      if (byKey) return { connection: byKey, route: route?.name ?? '', keyHash: key.keyHash };
+      // On a connection of its own, so that we always know whether it was the key that got us in.
+      const agent = this.#options.identity === undefined ? agentMethods(user) : [];
+      const byAgent = agent.length > 0 ? await attempt(agent, signal) : undefined;
+      if (byAgent) return { connection: byAgent, route: route?.name ?? '' };
+      throw new LoginRefused(`cannot log in to ${title} as ${user}: the host refused the key in ${key.origin}`, {
+        hints: [`The key may have changed since this machine was made. To try another: ${pluginCommand('ssh', host.name, '-i', 'KEY')}`],
+      });
+    };
+    const session = new SshSession({ title, address, user, pinnable: trust.pinnable, logIn }, await logIn(signal));
+    this.#sessions.push(session);
+    return session;
+  }
+
+  async close(): Promise<void> {
+    for (const session of this.#sessions) session.close();
+    await this.router.close();
+  }
+
+  #loginKey(): Promise<PrivateKey> {
+    const { identity } = this.#options;
+    return identity === undefined ? this.clusterKey() : (this.#identity ??= readIdentity(identity));
+  }
+
+  #addressOf(host: Host): string {
+    const address = host.address ?? this.#options.address;
+    if (address !== undefined) return this.#options.address ?? address;
+    throw new PluginError(`${host.name} has no internal IPv4 address yet${host.machine ? `: its Machine is ${host.machine.phase ?? 'new'}` : ''}`, {
+      hints: [`To watch for one: ${pluginCommand('status', host.name, '--watch')}`, 'If you know its address, add --address ADDRESS.'],
+    });
+  }
+
+  async #userOf(host: Host): Promise<string> {
+    const user = this.#options.username ?? (await this.operatorUser(host));
+    if (user !== undefined) return user;
+    throw new UsageError(`nothing in the cluster says which user logs in to ${host.name}`, { hints: ['Add --username USER.'] });
+  }
+}
+
+function titleOf({ name }: Host, address: string): string {
+  return name === address ? name : `${name} (${address})`;
+}

@@ -1,0 +1,20 @@
+import { readFile, stat } from 'node:fs/promises';
+import { UsageError } from '../../errors.ts';
+import { parsePrivateKey, type PrivateKey } from '../../fleet/private-key.ts';
+import { systemReason } from '../../whole-file.ts';
+import { fromHome } from '../ssh-config.ts';
+
+const largestFile = 1024 * 1024;
+
+/** The key that `-i` names. */
+export async function readIdentity(typed: string): Promise<PrivateKey> {
+  const path = fromHome(typed);
+  let bytes: Buffer;
+  try {
+    if ((await stat(path)).size > largestFile) throw new Error('it is too large for a private key');
+    bytes = await readFile(path);
+  } catch (error) {
+    throw new UsageError(`cannot read the key ${typed}: ${systemReason(error)}`, { hints: ['-i takes the path of a private key file.'] });
+  }
+  return parsePrivateKey(bytes, typed);
+}

@@ -1,0 +1,109 @@
+import type { Terminal } from '../../cli/terminal.ts';
+import type { PinnedHostKey } from '../../cluster/cluster-key.ts';
+import { PluginError, UsageError } from '../../errors.ts';
+import { fingerprint } from '../../fleet/keys/public-key.ts';
+import { shellCommand } from '../../invocation.ts';
+import { type HostKey, HostKeyChanged } from '../session.ts';
+import type { SshSettings } from '../ssh-config.ts';
+import type { RememberedKeys } from './remembered-keys.ts';
+import { userKnownKeys } from './user-known-hosts.ts';
+
+export interface TrustPolicy {
+  terminal: Terminal;
+  remembered: RememberedKeys;
+  acceptNew: boolean;
+  forget: boolean;
+  /** False in a dry run. */
+  remember: boolean;
+}
+
+export interface Subject {
+  /** In words: `win-a (10.0.0.4)`. */
+  title: string;
+  /** What a key is remembered for. A Machine's UID, since addresses are reused. */
+  identity: string;
+  address: string;
+  settings: SshSettings;
+  pinned?: PinnedHostKey;
+}
+
+interface Expected {
+  keys: readonly HostKey[];
+  origin: string;
+  howToForget: string;
+}
+
+/** Which key one host may show: the operator's pinned one, else a remembered one, else those of known_hosts. */
+export class Trust {
+  /** Whether the operator's own client would be shown the key that we are. */
+  readonly pinnable: boolean;
+  readonly #policy: TrustPolicy;
+  readonly #subject: Subject;
+  readonly #revoked: readonly HostKey[];
+  #expected?: Expected;
+
+  private constructor(policy: TrustPolicy, subject: Subject, revoked: HostKey[], expected?: Expected, pinnable = true) {
+    this.#policy = policy;
+    this.#subject = subject;
+    this.#revoked = revoked;
+    this.#expected = expected;
+    this.pinnable = pinnable;
+  }
+
+  static async of(policy: TrustPolicy, subject: Subject): Promise<Trust> {
+    const { pinned, settings, identity, address } = subject;
+    const listed = await userKnownKeys(settings.knownHostsFiles, [settings.knownAs, address]);
+    const revoked = listed.filter((key) => key.revoked);
+    if (pinned) return new Trust(policy, subject, revoked, { keys: [pinned], origin: `pinned in ${pinned.origin}`, howToForget: pinned.forget });
+    const remembered = policy.forget ? undefined : await policy.remembered.read(identity);
+    if (remembered) return new Trust(policy, subject, revoked, accepted(remembered));
+    const keys = listed.filter((key) => !key.revoked);
+    if (keys[0] === undefined) return new Trust(policy, subject, revoked);
+    const howToForget = shellCommand('ssh-keygen', '-f', keys[0].file, '-R', keys[0].name);
+    return new Trust(policy, subject, revoked, { keys, origin: `in ${keys[0].file}`, howToForget }, false);
+  }
+
+  /** A server has several keys, so it is asked for a type that we know. Empty for an unknown host. */
+  get types(): string[] {
+    return this.#expected?.keys.map(({ type }) => type) ?? [];
+  }
+
+  /** False for a key that the user has yet to accept. Throws for a changed one. */
+  knows(key: HostKey): boolean {
+    if (this.#revoked.some(({ base64 }) => base64 === key.base64)) {
+      throw new HostKeyChanged(`the host key of ${this.#subject.title} is marked as revoked in known_hosts`);
+    }
+    if (this.#expected?.keys.every(({ base64 }) => base64 !== key.base64)) throw this.changed(`${key.type} ${fingerprint(key)}`);
+    return this.#expected !== undefined;
+  }
+
+  changed(shown: string): HostKeyChanged {
+    const { keys = [], origin, howToForget } = this.#expected ?? {};
+    return new HostKeyChanged(`the host key of ${this.#subject.title} is not the one ${origin}`, {
+      hints: [
+        `It shows ${shown}, where ${keys.map((key) => `${key.type} ${fingerprint(key)}`).join(' or ')} is expected.`,
+        `Another machine may have its address. If you know that it was rebuilt, forget the old key: ${howToForget}`,
+      ],
+    });
+  }
+
+  async accept(key: HostKey): Promise<void> {
+    const { terminal, acceptNew, remember, remembered } = this.#policy;
+    const { title, identity } = this.#subject;
+    const shown = `${key.type} ${fingerprint(key)}`;
+    if (acceptNew) terminal.note(`Accepted the new host key of ${title}: ${shown}`);
+    else if (!terminal.interactive) {
+      throw new UsageError(`the host key of ${title} is not known yet: ${shown}`, {
+        hints: ['Run this on a terminal to confirm it, or add --accept-new-host-keys.'],
+      });
+    } else if (!(await terminal.confirm(`The host key of ${title} is new: ${shown}. Trust it?`))) {
+      throw new PluginError(`the host key of ${title} was not accepted`);
+    }
+    if (remember) await remembered.write(identity, key);
+    this.#expected = accepted(key);
+  }
+}
+
+function accepted(key: HostKey): Expected {
+  return { keys: [key], origin: 'that was accepted before', howToForget: 'add --forget-host-key' };
+}

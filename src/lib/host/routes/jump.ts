@@ -1,0 +1,101 @@
+import { userInfo } from 'node:os';
+import type { Duplex } from 'node:stream';
+import type { AnyAuthMethod } from 'ssh2';
+import { abortable } from '../../abortable.ts';
+import { UsageError } from '../../errors.ts';
+import type { PrivateKey } from '../../fleet/private-key.ts';
+import { handshake, type Link, newSftpClient, Rejected } from '../handshake.ts';
+import { readIdentity } from '../keys/identity.ts';
+import { Trust, type TrustPolicy } from '../keys/trust.ts';
+import { isPort, type SshConfig, type SshSettings } from '../ssh-config.ts';
+import { dial } from './direct.ts';
+
+const usualKeys = ['id_ed25519', 'id_ecdsa', 'id_rsa'].map((name) => `~/.ssh/${name}`);
+const longestChain = 8;
+
+export interface JumpOptions {
+  sshConfig: SshConfig;
+  policy: TrustPolicy;
+  /** Tried after the user's own: a cluster's bastion often takes the same key as its nodes. */
+  hostsKey(): Promise<PrivateKey>;
+}
+
+export function parseHop(hop: string): { user?: string; name: string; port?: number } {
+  const [, user, bracketed, plain, port] = /^(?:ssh:\/\/)?(?:(.+)@)?(?:\[([^\]]+)\]|([^\s:@]+))(?::(\d+))?$/.exec(hop.trim()) ?? [];
+  const name = bracketed ?? plain;
+  if (name === undefined || (port !== undefined && !isPort(Number(port)))) {
+    throw new UsageError(`"${hop}" is not a jump host`, { hints: ['Write it as [user@]host[:port], with commas between several.'] });
+  }
+  return { user, name, port: port === undefined ? undefined : Number(port) };
+}
+
+/** Logins to jump hosts, each shared by all the hosts behind it. */
+export class Jumps {
+  readonly #options: JumpOptions;
+  readonly #links = new Map<string, Promise<Link>>();
+
+  constructor(options: JumpOptions) {
+    this.#options = options;
+  }
+
+  /** Connects to `target`, through `chain` if there is one: `a,b` is to a, from there to b, and from there on. */
+  async open(target: SshSettings, chain: string | undefined, signal: AbortSignal, depth = 0): Promise<Duplex> {
+    if (chain === undefined) return dial(target, signal);
+    if (depth > longestChain) throw new Error('the ProxyJump settings go round in a circle');
+    const { client } = await abortable(this.#linkTo(chain, depth), signal);
+    const channel = new Promise<Duplex>((resolve, reject) => {
+      client.forwardOut('127.0.0.1', 0, target.hostName, target.port, (error, stream) =>
+        error ? reject(new Error(`it cannot reach ${target.hostName}:${target.port}: ${error.message}`)) : resolve(stream),
+      );
+    });
+    return abortable(channel, signal);
+  }
+
+  close(): void {
+    this.#closing.abort();
+    for (const link of this.#links.values()) link.then(({ socket }) => socket.destroy(), () => undefined);
+  }
+
+  readonly #closing = new AbortController();
+
+  #linkTo(chain: string, depth: number): Promise<Link> {
+    const key = `${depth} ${chain}`;
+    const link = this.#links.get(key) ?? this.#logIn(chain, depth);
+    if (!this.#links.has(key)) {
+      const forget = (): void => void this.#links.delete(key);
+      this.#links.set(key, link);
+      link.then(({ client }) => client.once('close', forget), forget);
+    }
+    return link;
+  }
+
+  async #logIn(chain: string, depth: number): Promise<Link> {
+    const { sshConfig, policy } = this.#options;
+    const { signal } = this.#closing;
+    const hops = chain.split(',');
+    const { user: typedUser, name, port } = parseHop(hops.pop() ?? '');
+    const settings = sshConfig.settingsFor(name, port);
+    const user = typedUser ?? settings.user ?? userInfo().username;
+    const before = hops.join(',') || (settings.proxyJump === chain ? undefined : settings.proxyJump);
+    const subject = { title: `jump host ${name}`, identity: `jump ${settings.knownAs}`, address: settings.knownAs, settings };
+    const credentials = { user, methods: await this.#methods(user, settings), trust: await Trust.of(policy, subject) };
+    try {
+      return await handshake(newSftpClient().client, await this.open(settings, before, signal, depth + 1), credentials, signal);
+    } catch (error) {
+      if (!(error instanceof Rejected)) throw error;
+      throw new Error(`${name} refused ${user} with ssh-agent's keys, those in ~/.ssh that have no passphrase, and the hosts' key`, { cause: error });
+    }
+  }
+
+  async #methods(username: string, { identityFiles }: SshSettings): Promise<AnyAuthMethod[]> {
+    const files = identityFiles.length > 0 ? identityFiles : usualKeys;
+    const keys = await Promise.allSettled([...files.map(readIdentity), this.#options.hostsKey()]);
+    const byKey = keys.flatMap((key): AnyAuthMethod[] => (key.status === 'fulfilled' ? [{ type: 'publickey', username, key: key.value.openSsh }] : []));
+    return [...agentMethods(username), ...byKey];
+  }
+}
+
+export function agentMethods(username: string): AnyAuthMethod[] {
+  const agent = process.env.SSH_AUTH_SOCK ?? (process.platform === 'win32' ? '\\\\.\\pipe\\openssh-ssh-agent' : undefined);
+  return agent ? [{ type: 'agent', username, agent }] : [];
+}

@@ -1,0 +1,69 @@
+import type { Duplex } from 'node:stream';
+import { abortable } from '../../abortable.ts';
+import type { Terminal } from '../../cli/terminal.ts';
+import { hasStatus } from '../../cluster/api-error.ts';
+import type { Api, Container } from '../../cluster/api.ts';
+import { awaitRelayPod, createRelayPod, deleteRelayPod, relayLifeSeconds } from '../../cluster/relay-pod.ts';
+import { messageOf } from '../../errors.ts';
+import { tunnelThrough } from './pod-tunnel.ts';
+import type { Route } from './route.ts';
+
+/** SSH through one short-lived pod, which all the hosts of a run share. */
+export class RelayRoute implements Route {
+  readonly name = 'through a relay pod';
+  /** Undefined until the user has said. */
+  consent: Promise<boolean> | undefined;
+  readonly #api: Api;
+  readonly #namespace: string;
+  readonly #terminal: Terminal;
+  readonly #closing = new AbortController();
+  readonly #made: Promise<Container>[] = [];
+  #ready?: Promise<Container>;
+
+  constructor(api: Api, namespace: string, terminal: Terminal) {
+    this.#api = api.withSignal(new AbortController().signal);
+    this.#namespace = namespace;
+    this.#terminal = terminal;
+  }
+
+  async open(address: string, signal: AbortSignal): Promise<Duplex> {
+    const pod = await this.start(signal);
+    try {
+      return await tunnelThrough(this.#api, pod, address);
+    } catch (error) {
+      // It has reached its deadline, or was deleted. The next try makes another.
+      if (hasStatus((error as Error).cause, 400, 404)) this.#ready = undefined;
+      throw error;
+    }
+  }
+
+  async start(signal: AbortSignal): Promise<Container> {
+    const question = `The operator's pod is not there to carry SSH. Start a relay pod in ${this.#namespace}, for ${relayLifeSeconds / 60} minutes at most?`;
+    this.consent ??= this.#terminal.interactive ? this.#terminal.confirm(question) : Promise.resolve(false);
+    if (!(await this.consent)) throw new Error('it makes a pod, which needs consent: add --via relay');
+    this.#ready ??= this.#make();
+    return abortable(this.#ready, signal);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    for (const made of this.#made) {
+      const pod = await made.catch(() => undefined);
+      if (!pod) continue;
+      await deleteRelayPod(this.#api, pod).catch((error: unknown) =>
+        this.#terminal.warn(`cannot remove the relay pod ${pod.pod}, which ends by itself: ${messageOf(error)}`),
+      );
+    }
+  }
+
+  async #make(): Promise<Container> {
+    const made = createRelayPod(this.#api, this.#namespace);
+    this.#made.push(made);
+    try {
+      await awaitRelayPod(this.#api, await made, this.#closing.signal);
+      return await made;
+    } catch (error) {
+      throw new Error(messageOf(error), { cause: error });
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export interface ScriptFile {
+  /** Where it goes on the host. It deletes itself as it starts. */
+  path: string;
+  content: Buffer;
+  /** It has no quote or variable, so it means the same to cmd and to PowerShell. */
+  command: string;
+  /** Starts each line that is a message from the script. */
+  marker: string;
+}
+
+/** One ASCII file with the script, the libraries that it includes, and its request. */
+export function scriptFile(script: string, request: object): ScriptFile {
+  const name = `oc-windows-${randomBytes(8).toString('hex')}`;
+  const path = `C:\\Windows\\Temp\\${name}.ps1`;
+  const marker = `<${name}>`;
+  const content = read('envelope')
+    .replace('__MARKER__', marker)
+    .replace('__REQUEST__', Buffer.from(JSON.stringify(request)).toString('base64'))
+    .replace('#__SCRIPT__', () => withIncludes(script, new Set()));
+  const command = `powershell.exe -NoProfile -NonInteractive -ExecutionPolicy Bypass -File ${path}`;
+  return { path, content: Buffer.from(content), command, marker };
+}
+
+function withIncludes(script: string, included: Set<string>): string {
+  return read(script).replace(/^#include ([\w-]+)\r?$/gm, (_, library: string) =>
+    included.has(library) ? '' : withIncludes(`lib/${library}`, included.add(library)),
+  );
+}
+
+function read(script: string): string {
+  return readFileSync(join(scriptsFolder(dirname(fileURLToPath(import.meta.url))), `${script}.ps1`), 'utf8');
+}
+
+/** This module is at another depth in the bundle than in the source. */
+function scriptsFolder(from: string): string {
+  const folder = join(from, 'payload');
+  return existsSync(join(folder, 'envelope.ps1')) || dirname(from) === from ? folder : scriptsFolder(dirname(from));
+}

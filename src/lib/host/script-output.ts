@@ -1,0 +1,39 @@
+import * as v from 'valibot';
+import { PluginError } from '../errors.ts';
+import { shortBytes } from '../units.ts';
+
+export const longestReply = 32 * 1024 * 1024;
+
+const messageSchema = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ kind: v.picklist(['piece', 'reply', 'error']), value: v.unknown() }),
+);
+
+export type Message = v.InferOutput<typeof messageSchema>;
+
+/** A script's messages, out of all that the host's shell prints. */
+export async function* messagesIn(output: AsyncIterable<Buffer>, marker: string, address: string): AsyncGenerator<Message> {
+  let partial = '';
+  let noise = 0;
+  for await (const chunk of output) {
+    const lines = chunk.toString('latin1').split('\n');
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? '';
+    for (const line of lines) {
+      if (line.startsWith(marker)) yield parseMessage(line.slice(marker.length), address);
+      else noise += line.length + 1;
+    }
+    if (partial.length + noise > longestReply) {
+      throw new PluginError(`${address} sent a reply of over ${shortBytes(longestReply)}, which is the limit`, {
+        hints: ['A PowerShell profile on the host may be printing without end.'],
+      });
+    }
+  }
+}
+
+function parseMessage(base64: string, address: string): Message {
+  const message = v.safeParse(messageSchema, Buffer.from(base64, 'base64').toString());
+  if (message.success) return message.output;
+  throw new PluginError(`${address} sent a damaged reply`, { hints: ['Run the command again.'] });
+}
