@@ -2,9 +2,17 @@
 #include work-folder
 #include programs
 #include boot
+#include certificates
+#include probe
 # Reads all that a plan needs to know about the host, and changes nothing.
 
 $LargestTextFile = 4MB
+$RebootKeys = 'Component Based Servicing\RebootPending', 'WindowsUpdate\Auto Update\RebootRequired'
+
+# A packed file is checked when it is unpacked, so its size is enough here.
+function Get-StagedFact([string] $Path) {
+    @{ path = $Path; size = [IO.FileInfo]::new((Get-NativePath $Path)).Length; sha256 = if ($Path -like '*.gz') { '' } else { Get-Sha256 $Path } }
+}
 
 function Get-FileFact($Wanted) {
     $fact = @{ path = $Wanted.path; sha256 = Get-Sha256 $Wanted.path }
@@ -58,6 +66,11 @@ if ($administrator -and $Request.checkFeature) {
             Where-Object { $Request.services -contains $_.Name -or $_.Description -like 'OpenShift managed*' } |
             ForEach-Object { Get-ServiceFact $_ })
     environment       = Get-MachineVariable $Request.variables
-    staged            = @(Get-FileBelow $StagedFolder | ForEach-Object { @{ path = $_; sha256 = Get-Sha256 $_ } })
+    staged            = @(Get-FileBelow $StagedFolder | ForEach-Object { Get-StagedFact $_ })
+    rebootPending     = [bool] ($RebootKeys | Where-Object { Test-Path -LiteralPath "HKLM:\SOFTWARE\Microsoft\Windows\CurrentVersion\$_" })
+    certificates      = @($Request.certificates | Where-Object { Test-File $_ } | ForEach-Object { Get-CertificateFact $_ })
+    addresses         = @(if ($Request.addresses) { Get-NetIPAddress -AddressFamily IPv4 | ForEach-Object { "$($_.IPAddress)" } })
+    probe             = if ($Request.probe) { Get-Probe $Request.probe } else { $null }
+    now               = ([DateTimeOffset] (Get-CimInstance -ClassName Win32_OperatingSystem).LocalDateTime).ToUnixTimeMilliseconds()
     unfinishedSwap    = Test-Path -LiteralPath $JournalFolder
 }

@@ -1,8 +1,5 @@
 #include exclusive
 #include programs
-# Runs one of the operator's programs, such as WICD's bootstrap. Gives its exit code and last lines.
+# Runs one of the operator's programs, such as WICD's bootstrap.
 
-Invoke-Exclusively {
-    $result = Invoke-Program $Request.program $Request.arguments
-    @{ code = $result.code; output = @($result.output | Select-Object -Last 15) }
-}
+Invoke-Exclusively { Get-ProgramReply (Invoke-Program $Request.program $Request.arguments) }

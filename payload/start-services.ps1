@@ -1,6 +1,6 @@
 #include exclusive
 #include services
-# Starts services in the order given, first defining the one in `define`. Gives those that did not start.
+# Starts services in the order given, first defining those in `define`. Gives those that did not start.
 
 function Set-Definition($Definition) {
     $record = Get-ServiceRecord $Definition.name
@@ -10,14 +10,21 @@ function Set-Definition($Definition) {
         $code = ($record | Invoke-CimMethod -MethodName Change -Arguments @{ PathName = $Definition.command }).ReturnValue
         if ($code) { throw "cannot change the command of $($Definition.name): Win32_Service.Change gave $code" }
     }
-    Set-Service -Name $Definition.name -StartupType Automatic -Description $Definition.description
-    $recovery = @('failure', $Definition.name, 'reset=', '300', 'actions=', 'restart/10/restart/30/restart/60/restart/120')
-    $code = (Invoke-Program sc.exe $recovery).code
-    if ($code) { throw "cannot set the recovery actions of $($Definition.name): Windows error $code" }
+    Set-Service -Name $Definition.name -StartupType Automatic
+    if ($Definition.description) { Set-Service -Name $Definition.name -Description $Definition.description }
+    if ($Definition.dependencies) { Invoke-ServiceControl @('config', $Definition.name, 'depend=', ($Definition.dependencies -join '/')) }
+    if ($Definition.recovers) {
+        Invoke-ServiceControl @('failure', $Definition.name, 'reset=', '300', 'actions=', 'restart/10/restart/30/restart/60/restart/120')
+    }
+}
+
+function Invoke-ServiceControl([string[]] $Arguments) {
+    $code = (Invoke-Program sc.exe $Arguments).code
+    if ($code) { throw "sc.exe $($Arguments[0]) $($Arguments[1]) failed: Windows error $code" }
 }
 
 Invoke-Exclusively {
-    if ($Request.define) { Set-Definition $Request.define }
+    foreach ($definition in $Request.define) { Set-Definition $definition }
     $failed = @(foreach ($name in $Request.start) {
             $code = Start-ServiceAndWait $name $Request.seconds
             if ($code) {

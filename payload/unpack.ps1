@@ -1,5 +1,6 @@
 #include exclusive
 #include work-folder
+#include kubelet
 # Unpacks the files that were sent, and checks each hash. Gives those that are damaged, which it removes.
 
 function Expand-Gzip([string] $From, [string] $To) {
@@ -15,6 +16,15 @@ function Expand-Gzip([string] $From, [string] $To) {
     Remove-Item -LiteralPath $From -Force
 }
 
+# Windows runs only a file that is named as a program.
+function Get-StagedKubeletVersion([string] $Sha256) {
+    $staged = "$StagedFolder\$Sha256"
+    if (-not $Sha256 -or -not (Test-File $staged)) { return $null }
+    if (Test-File "$staged.exe") { Remove-Item -LiteralPath "$staged.exe" -Force }
+    Move-File $staged "$staged.exe"
+    try { Get-KubeletVersion "$staged.exe" } finally { Move-File "$staged.exe" $staged }
+}
+
 Invoke-Exclusively {
     $damaged = foreach ($sha256 in $Request.hashes) {
         $staged = "$StagedFolder\$sha256"
@@ -26,5 +36,5 @@ Invoke-Exclusively {
             $sha256
         }
     }
-    @{ damaged = @($damaged | Where-Object { $_ }) }
+    @{ damaged = @($damaged | Where-Object { $_ }); kubeletVersion = Get-StagedKubeletVersion $Request.kubelet }
 }

@@ -21,8 +21,11 @@ function Remove-Tree([string] $Folder, [string[]] $Keep) {
 
 Invoke-Exclusively {
     foreach ($folder in $Request.folders) { Remove-Tree $folder (@($Request.keep) + $WorkFolder) }
+    foreach ($file in $Request.files) { if (Test-File $file) { Remove-Item -LiteralPath $file -Force } }
     foreach ($name in $Request.networks) {
+        if (-not (Get-Command Get-HnsNetwork -ErrorAction SilentlyContinue)) { break }
         Get-HnsNetwork | Where-Object { $_.Name -eq $name } | ForEach-Object { $null = $_ | Remove-HnsNetwork }
     }
+    if ($Request.final) { Remove-WorkFolder }
     @{}
 }

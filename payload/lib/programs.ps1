@@ -10,3 +10,13 @@ function Invoke-Program([string] $Program, [string[]] $Arguments) {
     }
     @{ code = $global:LASTEXITCODE; output = $lines }
 }
+
+# The exit code and last lines, with what the kubelet will call its Node.
+function Get-ProgramReply($Result) {
+    @{
+        code           = $Result.code
+        output         = @($Result.output | Select-Object -Last 15)
+        kubeletCommand = "$((Get-CimInstance -ClassName Win32_Service -Filter "Name='kubelet'").PathName)"
+        hostname       = "$((Get-CimInstance -ClassName Win32_ComputerSystem).DNSHostName)"
+    }
+}

@@ -69,8 +69,8 @@ since: number;
     return this.#save((record) => ({ ...record, change }));
   }
 
-  remember(undo: Undo): Promise<void> {
-    return this.#save((record) => ({ ...record, undo: [...without(record.undo, undo), undo] }));
+  remember(undo: Undo, inPlaceOf: Undo = undo): Promise<void> {
+    return this.#save((record) => ({ ...record, undo: [...without(record.undo, inPlaceOf), undo] }));
   }
 
   forget(undo: Undo): Promise<void> {

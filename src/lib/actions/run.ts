@@ -15,6 +15,7 @@ import type { Payload } from '../payload/payload.ts';
 export interface RunOptions extends AccessOptions {
   /** From `--payload`. */
   payload?: string;
+skipPreflight?: boolean;
 }
 
 /** What all the hosts of one command share. Each thing is read once, and only if some host needs it. */
@@ -24,7 +25,11 @@ export class Run {
   readonly operator: Operator;
   readonly platform: Platform;
   readonly access: Access;
-  /** As the command began. */
+  /** The names of the Leases of the hosts that the command is for. */
+readonly chosen = new Set<string>();
+/** By the name that its Node will have, each host that is about to join. */
+readonly joining = new Map<string, string>();
+/** As the command began. */
   snapshot: Snapshot;
   #newEntries: readonly Entry[] = [];
   #payload?: Promise<Payload>;

@@ -3,6 +3,7 @@ import { TimeUp, within } from '../abortable.ts';
 import type { Task, Terminal } from '../cli/terminal.ts';
 import { requireRights, rights } from '../cluster/rights.ts';
 import { exitCodes, messageOf, PluginError, UsageError } from '../errors.ts';
+import { leaseName } from '../fleet/host-lease.ts';
 import type { Host } from '../fleet/model.ts';
 import { shortDuration } from '../units.ts';
 import { Job } from './job.ts';
@@ -32,7 +33,8 @@ export async function runAction<S extends Situation>(run: Run, action: Action<S>
   const { api, terminal, signal } = run.context;
   const { namespace } = run.operator;
   if (hosts.length > 1 && run.options.address !== undefined) throw new UsageError('--address is for one host, and several were chosen');
-  const rollout = action.unrepeatable ? await Rollout.open(api, namespace, action.name, hosts, options.startOver ?? false) : undefined;
+  for (const host of hosts) run.chosen.add(leaseName(host));
+const rollout = action.unrepeatable ? await Rollout.open(api, namespace, action.name, hosts, options.startOver ?? false) : undefined;
   const all = await pLimit(looksAtOnce).map(hosts, (host) => plan(action, Object.assign(new Visit(run, host), { rollout }), options.timeoutMs));
   signal.throwIfAborted();
   const results = all.map(({ result }) => result);

@@ -16,6 +16,8 @@ export class Visit {
   /** Known once the host has a Node, or a kubelet that is about to make one. */
   nodeName: string | undefined;
   rollout: Rollout | undefined;
+/** The slow questions of preflight are asked once. */
+preflown = false;
   #session?: Session;
 
   constructor(run: Run, host: Host) {

@@ -22,7 +22,7 @@ const clockSlackMs = 2000;
  * Waits, and meanwhile approves the certificate requests that this run has caused. If time runs out, the error says
  * what was waited for, and how `services` are doing.
  */
-export async function waitFor<T>(work: Work, what: string, services: readonly string[], wait: (api: Api, signal: AbortSignal) => Promise<T>): Promise<T> {
+export async function waitFor<T>(work: Work, what: string, services: readonly string[] | (() => readonly string[]), wait: (api: Api, signal: AbortSignal) => Promise<T>): Promise<T> {
   const refusals = new Map<string, string>();
   const done = new AbortController();
   work.progress.detail(`waiting for ${what}`);
@@ -32,7 +32,7 @@ export async function waitFor<T>(work: Work, what: string, services: readonly st
     return await within(waitMs, work.signal, (signal) => wait(work.api.withSignal(signal), signal).catch((error: unknown) => Promise.reject((signal.reason ?? error) as Error)));
   } catch (error) {
     if (!(error instanceof TimeUp)) throw error;
-    throw await serviceFailure(work, `timed out waiting for ${what}`, services, [...refusals.values()]);
+    throw await serviceFailure(work, `timed out waiting for ${what}`, typeof services === 'function' ? services() : services, [...refusals.values()]);
   } finally {
     done.abort();
     await approving;

@@ -39,6 +39,10 @@ export async function nodeWhen(api: Api, name: string, holds: (node: Node) => bo
   });
 }
 
+export function nodeWhenPresent(api: Api, name: string): Promise<Node> {
+  return watchUntil(api, paths.nodes(), { fieldSelector: `metadata.name=${name}` }, ([raw]) => (raw === undefined ? undefined : parseNode(raw)));
+}
+
 function nodeGone(name: string): never {
   throw new PluginError(`Node ${name} was deleted while this command was working on it`, {
     hints: [`To see what is left: ${pluginCommand('status')}`],

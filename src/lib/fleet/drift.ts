@@ -1,11 +1,7 @@
 import { createHash } from 'node:crypto';
-import { commandMatches } from './files/service-command.ts';
-import { type HostFacts, type HostService, includesName, sameName, serviceOn } from './host-facts.ts';
+import { type HostFacts, includesName, sameName } from './host-facts.ts';
 import type { Operator } from './model.ts';
-import { wicdName } from './names.ts';
-import type { ServiceDefinition } from './services.ts';
 import type { WantedFile, WantedFiles } from './wanted-files.ts';
-import { wicdCommandMatches } from './wicd.ts';
 
 export interface FileDrift {
   /** Missing, or different. */
@@ -15,14 +11,6 @@ export interface FileDrift {
   folders: readonly string[];
 }
 
-/** Names of services, WICD among them. */
-export interface ServiceDrift {
-  missing: readonly string[];
-  stopped: readonly string[];
-  misdefined: readonly string[];
-  /** Marked as OpenShift's, and no longer in the services ConfigMap. */
-  obsolete: readonly string[];
-}
 
 export function hashOf(file: WantedFile): string {
   return file.kind === 'payload' ? file.sha256 : createHash('sha256').update(file.content).digest('hex');
@@ -34,7 +22,7 @@ export function sizeOf(file: WantedFile): number {
 
 export function fileDrift(wanted: WantedFiles, facts: HostFacts): FileDrift {
   const found = new Map(facts.files.map((file) => [file.path.toLowerCase(), file]));
-  const hostHas = (path: string): boolean => found.has(path.toLowerCase());
+  const hostHas = (path: string): boolean => facts.certificates.some((each) => sameName(each.path, path) && each.expiresAt > facts.now);
   const isRight = (file: WantedFile): boolean => {
     const { sha256, content } = found.get(file.target.toLowerCase()) ?? {};
     if (sha256 === hashOf(file)) return true;
@@ -46,35 +34,6 @@ export function fileDrift(wanted: WantedFiles, facts: HostFacts): FileDrift {
     leftovers: facts.listedFiles.filter((path) => !includesName(targets, path)),
     folders: facts.missingFolders,
   };
-}
-
-export function wantedServices(operator: Operator): string[] {
-  return [...(operator.services?.services ?? []).map(({ name }) => name), wicdName];
-}
-
-export function serviceDrift(operator: Operator, facts: HostFacts): ServiceDrift {
-  const wanted = wantedServices(operator);
-  const present = facts.services.filter(({ name }) => includesName(wanted, name));
-  const isRight = (service: HostService): boolean => {
-    const definition = operator.services?.services.find(({ name }) => sameName(name, service.name));
-    if (definition !== undefined) return fitsDefinition(service, definition);
-    return service.startMode === 'Auto' && wicdCommandMatches(service.command, operator);
-  };
-  const names = (services: readonly HostService[]): string[] => services.map(({ name }) => name);
-  return {
-    missing: wanted.filter((name) => serviceOn(facts, name) === undefined),
-    stopped: names(present.filter(({ state }) => state !== 'Running')),
-    misdefined: names(present.filter((service) => !isRight(service))),
-    obsolete: names(facts.services.filter(({ name }) => !includesName(wanted, name))),
-  };
-}
-
-function fitsDefinition(service: HostService, definition: ServiceDefinition): boolean {
-  return (
-    commandMatches(definition, service.command) &&
-    service.dependencies.length === definition.dependencies.length &&
-    definition.dependencies.every((name) => includesName(service.dependencies, name))
-  );
 }
 
 /** The proxy variables that WICD would change, after which it asks for a reboot. */

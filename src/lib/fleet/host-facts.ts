@@ -64,7 +64,9 @@ export const hostFactsSchema = v.object({
   services: v.array(serviceSchema),
   /** Machine-wide variables. A proxy's may hold a password. */
   environment: v.record(v.string(), v.string()),
-  staged: v.array(fileSchema),
+  staged: v.array(v.object({ path: v.string(), sha256: v.string(), size: v.number() })),
+/** Empty unless they were asked for. */
+addresses: names,
   /** An earlier run replaced files, and was cut off before it had checked them. */
   unfinishedSwap: v.boolean(),
 rebootPending: v.boolean(),

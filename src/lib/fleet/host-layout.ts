@@ -1,10 +1,16 @@
 import { wicdName } from './names.ts';
+import { wicdCertificate } from './wicd.ts';
 
 /** Where files wait to be put in place. `payload/lib/work-folder.ps1` has the same path. */
 export const stagedFolder = 'C:\\k\\oc-windows\\staged';
-export const caBundlePath = 'C:\\k\\ca-bundle.crt';
 export const cniStateFolder = 'C:\\var\\lib\\cni';
-export const overlayNetworks = ['BaseOVNKubernetesHybridOverlayNetwork', 'OVNKubernetesHybridOverlayNetwork'];
+export const kubeletCertificates = 'C:\\var\\lib\\kubelet\\pki';
+
+/** By the service that logs in with it. */
+export const clientCertificates: Readonly<Record<string, string>> = {
+  kubelet: `${kubeletCertificates}\\kubelet-client-current.pem`,
+  [wicdName]: wicdCertificate,
+};
 
 const logFolders: Readonly<Record<string, string>> = { [wicdName]: 'wicd', 'hybrid-overlay-node': 'hybrid-overlay' };
 

@@ -18,3 +18,13 @@ export interface ServicesConfig {
   environment: Readonly<Record<string, string>>;
   watchedVariables: readonly string[];
 }
+
+/** A service that we define ourselves, with automatic start. */
+export interface NewService {
+  name: string;
+  command: string;
+  description?: string;
+  dependencies?: readonly string[];
+  /** Windows starts it again when it fails. */
+  recovers?: boolean;
+}

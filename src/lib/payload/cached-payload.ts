@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import type { Cache, CachedFile } from './cache.ts';
-import type { Content } from './content.ts';
+import { decodeText } from '../text.ts';
+import { collect, type Content } from './content.ts';
 import type { FetchOptions, PackedFile, Payload, PayloadFile } from './payload.ts';
 
 const filesAtOnce = 3;
@@ -36,7 +37,12 @@ export class CachedPayload implements Payload {
     return cached !== undefined;
   }
 
-  fetch(files: readonly PayloadFile[], options: FetchOptions): Promise<Map<string, PackedFile>> {
+  async readText(file: PayloadFile, signal: AbortSignal): Promise<string> {
+  const content = (await this.isCached(file, signal)) ? this.#cache.read(file, signal) : this.#supply.read(file, signal);
+  return decodeText((await collect(content, 1024 * 1024)) ?? Buffer.alloc(0));
+}
+
+fetch(files: readonly PayloadFile[], options: FetchOptions): Promise<Map<string, PackedFile>> {
     return this.#inTurn(async () => {
       const cached = await pLimit(filesAtOnce).map(files, (file) => this.isCached(file, options.signal));
       const missing = new Map(files.filter((_, index) => !cached[index]).map((file) => [file.sha256, file]));

@@ -76,7 +76,8 @@ async function isForThisCluster(source: Source, script: ListedFile, { api, signa
   return networks.includes(await readServiceNetwork(api));
 }
 
-async function readNetworkScript({ pod, records, signal }: Opening): Promise<Buffer | undefined> {
+async function readNetworkScript({ operator, pod, records, signal }: Opening): Promise<Buffer | undefined> {
+if (!operator.contract.wicd) return undefined;
   try {
     return (await pod?.readNetworkScript(signal)) ?? records.networkScript;
   } catch (error) {

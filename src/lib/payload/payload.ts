@@ -23,7 +23,9 @@ export interface Payload {
   /** Where it comes from, in words: `the operator's pod`, `the cache`, a folder. */
   readonly origin: string;
   readonly files: readonly PayloadFile[];
-  /** Whether the cache has the file, undamaged. */
+  /** A small text file, from the cache if it is there. */
+readText(file: PayloadFile, signal: AbortSignal): Promise<string>;
+/** Whether the cache has the file, undamaged. */
   isCached(file: PayloadFile, signal: AbortSignal): Promise<boolean>;
   /**
    * Gives the files by their `path`. After this they need no running operator. Even with no files, it saves the list

@@ -52,7 +52,7 @@ export class PodSource implements Source {
   }
 
   static of(api: Api, { namespace, pod }: Operator): PodSource | undefined {
-    return pod?.running ? new PodSource(api, { namespace, pod: pod.name, container: 'manager' }) : undefined;
+    return pod?.running ? new PodSource(api, { namespace, pod: pod.name, container: pod.container }) : undefined;
   }
 
   /** What is in the image, so not what the operator generates. A file with an odd name is left out. */

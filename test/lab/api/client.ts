@@ -7,6 +7,8 @@ export interface Connection {
   url: string;
   agent: Agent;
   token: string;
+/** It becomes the field manager of what is written. */
+userAgent?: string;
 }
 
 export class ApiError extends Error {
@@ -41,7 +43,11 @@ export class Api {
     return new Api(this.#connection, signal);
   }
 
-  get<T = KubeObject>(path: string): Promise<T | undefined> {
+  as(userAgent: string): Api {
+  return new Api({ ...this.#connection, userAgent }, this.#signal);
+}
+
+get<T = KubeObject>(path: string): Promise<T | undefined> {
     return this.send<T>('GET', path).catch(tolerate(404));
   }
 
@@ -84,7 +90,7 @@ export class Api {
       authorization: `Bearer ${token}`,
       'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
       'content-length': Buffer.byteLength(payload),
-      'user-agent': 'lab',
+      'user-agent': this.#connection.userAgent ?? 'lab',
     };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request(url + path, { method, agent, headers }, resolve)

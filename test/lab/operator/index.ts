@@ -6,7 +6,7 @@ import type { Image } from './image.ts';
 import { OperatorLog } from './log.ts';
 import { isWatched } from './machines.ts';
 import { remakeEndpoints } from './metrics.ts';
-import { INSTANCES } from './names.ts';
+import { INSTANCES, OPERATOR } from './names.ts';
 import type { Deed, Run, Troubles } from './run.ts';
 import { publishServices } from './services-map.ts';
 import { type Queues, startWatches } from './watches.ts';
@@ -38,7 +38,7 @@ export class Operator {
     const signal = AbortSignal.any([end.signal, cluster.signal]);
     setMaxListeners(0, signal);
 const log = new OperatorLog(cluster.settings.logFormat);
-    const run = { cluster, api: cluster.api.until(signal), signal, log, deeds: this.deeds, troubles: this.troubles };
+    const run = { cluster, api: cluster.api.until(signal).as(`${OPERATOR}/v0.0.0`), signal, log, deeds: this.deeds, troubles: this.troubles };
     log.info('version', 'operator', { version: cluster.settings.release.version });
     await publishServices(run, cluster.settings.release);
     await remakeEndpoints(run);

@@ -4,6 +4,7 @@ import type { PayloadFile } from '../../payload/payload.ts';
 import type { Operator, Platform } from '../model.ts';
 import { operatorName, wicdName } from '../names.ts';
 import type { PlacedPayloadFile } from '../wanted-files.ts';
+import { overlayNames } from '../overlay-names.ts';
 import { folders } from './places.ts';
 import { isUsed } from './service-command.ts';
 
@@ -15,7 +16,7 @@ interface Placement {
   paths: readonly [string, ...string[]];
   folder: string;
   /** None for a file that is run or read afresh at each use. */
-  services?: readonly string[];
+  services?: readonly string[] | 'own-name';
   heldByPods?: boolean;
   /** Which hosts get it. All of them, by default. */
   goesTo?: (platform: Platform | undefined, operator: Operator) => boolean;
@@ -27,8 +28,24 @@ export function usesExporterTls(operator: Operator): boolean {
   return isUsed(operator, 'windows-exporter-webconfig.yaml', 'exporterTls');
 }
 
+const [newestOverlay, ...olderOverlays] = overlayNames;
+const withWicd: Placement['goesTo'] = (_, { contract }) => contract.wicd;
+const withWmcb: Placement['goesTo'] = (_, { contract }) => !contract.wicd;
+const withContainerd: Placement['goesTo'] = (_, { contract }) => contract.containerd;
+
+/** The first releases called the folder `cni-plugins`. */
+function inCni(name: string): [string, string] {
+  return [`cni/${name}`, `cni-plugins/${name}`];
+}
+
+/** It is filled in for each node, so it has no place on a host as it is. */
+export const cniTemplatePaths: readonly string[] = inCni('cni-conf-template.json');
+
 const placements: readonly Placement[] = [
-  { paths: [`${wicdName}.exe`], folder: folders.k, services: [wicdName] },
+  { paths: [`${wicdName}.exe`], folder: folders.k, services: [wicdName], goesTo: withWicd },
+  { paths: ['wmcb.exe'], folder: folders.k, goesTo: withWmcb },
+  { paths: ['powershell/wget-ignore-cert.ps1'], folder: folders.temp, goesTo: withWmcb },
+  { paths: inCni('flannel.exe'), folder: folders.cni, goesTo: (_, { contract }) => !contract.containerd },
   { paths: ['kube-node/kubelet.exe'], folder: folders.k, services: ['kubelet'] },
   { paths: ['kube-node/kube-proxy.exe'], folder: folders.k, services: ['kube-proxy'] },
   {
@@ -37,7 +54,7 @@ const placements: readonly Placement[] = [
     services: ['kubelet', 'kube-proxy'],
     required: (operator) => isUsed(operator, 'kube-log-runner.exe', 'logRunner'),
   },
-  { paths: ['hybrid-overlay-node.exe'], folder: folders.k, services: ['hybrid-overlay-node'] },
+  { paths: [`${newestOverlay.service}.exe`, ...olderOverlays.map(({ service }) => `${service}.exe`)], folder: folders.k, services: 'own-name' },
   {
     paths: ['csi-proxy/csi-proxy.exe'],
     folder: folders.k,
@@ -47,24 +64,24 @@ const placements: readonly Placement[] = [
   {
     paths: ['windows-exporter/windows_exporter.exe', 'windows_exporter.exe'],
     folder: folders.k,
-    services: ['windows_exporter'],
+    services: ['windows_exporter'], goesTo: (_, { contract }) => contract.exporter,
   },
   { paths: ['windows-exporter/windows-exporter-webconfig.yaml'], folder: folders.tls, required: usesExporterTls },
-  { paths: ['containerd/containerd.exe'], folder: folders.containerd, services: ['containerd'] },
-  { paths: ['containerd/containerd_conf.toml'], folder: folders.containerd, services: ['containerd'] },
+  { paths: ['containerd/containerd.exe'], goesTo: withContainerd, folder: folders.containerd, services: ['containerd'] },
+  { paths: ['containerd/containerd_conf.toml'], goesTo: withContainerd, folder: folders.containerd, services: ['containerd'] },
   {
-    paths: ['containerd/containerd-shim-runhcs-v1.exe'],
+    paths: ['containerd/containerd-shim-runhcs-v1.exe'], goesTo: withContainerd,
     folder: folders.containerd,
     services: ['containerd'],
     heldByPods: true,
   },
-  { paths: ['cni/host-local.exe'], folder: folders.cni },
-  { paths: ['cni/win-bridge.exe'], folder: folders.cni },
-  { paths: ['cni/win-overlay.exe'], folder: folders.cni },
+  { paths: inCni('host-local.exe'), folder: folders.cni },
+  { paths: inCni('win-bridge.exe'), folder: folders.cni },
+  { paths: inCni('win-overlay.exe'), folder: folders.cni },
   { paths: ['powershell/hns.psm1'], folder: folders.temp },
-  { paths: ['powershell/gcp-get-hostname.ps1'], folder: folders.temp },
-  { paths: ['powershell/windows-defender-exclusion.ps1'], folder: folders.temp },
-  { paths: [networkScriptPath], folder: folders.temp },
+  { paths: ['powershell/gcp-get-hostname.ps1'], goesTo: withWicd, folder: folders.temp },
+  { paths: ['powershell/windows-defender-exclusion.ps1'], goesTo: withWicd, folder: folders.temp },
+  { paths: [networkScriptPath], goesTo: withWicd, folder: folders.temp },
   {
     paths: ['azure-cloud-node-manager.exe'],
     folder: folders.k,
@@ -80,7 +97,7 @@ const placements: readonly Placement[] = [
 ];
 
 /** Every path at which some release's payload has a file for the host. */
-export const knownPayloadPaths: readonly string[] = placements.flatMap(({ paths }) => paths);
+export const knownPayloadPaths: readonly string[] = [...placements.flatMap(({ paths }) => paths), ...cniTemplatePaths];
 
 /** The file's place on the hosts that get it. */
 export function targetOf(path: string): string | undefined {
@@ -92,6 +109,8 @@ function targetIn({ folder }: Placement, path: string): string {
   return `${folder}\\${path.replace(/.*\//, '')}`;
 }
 
+type Wanted = { paths: readonly string[] };
+
 export interface PayloadContents {
   origin: string;
   files: readonly PayloadFile[];
@@ -100,18 +119,19 @@ export interface PayloadContents {
 /** Gives each file of the payload its place, and refuses an incomplete one. With no platform, those that all hosts get. */
 export function placePayload(operator: Operator, payload: PayloadContents, platform?: Platform): PlacedPayloadFile[] {
   const placed: PlacedPayloadFile[] = [];
-  const missing: Placement[] = [];
+  const missing: Wanted[] = [];
   for (const placement of placements.filter(({ goesTo }) => goesTo?.(platform, operator) ?? true)) {
     const { paths, services = [], heldByPods = false } = placement;
     const [file] = paths.flatMap((path) => payload.files.filter((found) => found.path === path && found.size > 0));
-    if (file) placed.push({ ...file, kind: 'payload', target: targetIn(placement, file.path), services, heldByPods });
+    if (file) placed.push({ ...file, kind: 'payload', target: targetIn(placement, file.path), services: services === 'own-name' ? [file.path.replace('.exe', '')] : services, heldByPods });
     else if (placement.required?.(operator) ?? true) missing.push(placement);
   }
+  if (!operator.contract.wicd && !payload.files.some(({ path }) => cniTemplatePaths.includes(path))) missing.push({ paths: cniTemplatePaths });
   if (missing.length > 0) throw incomplete(operator, payload.origin, missing);
   return placed;
 }
 
-function incomplete({ namespace }: Operator, origin: string, missing: readonly Placement[]): PluginError {
+function incomplete({ namespace }: Operator, origin: string, missing: readonly Wanted[]): PluginError {
   const names = missing.map(({ paths }) => paths.join(' or '));
   const hints = [];
   if (names.some((name) => name !== networkScriptPath)) {

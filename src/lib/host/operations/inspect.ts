@@ -1,27 +1,38 @@
-import { hashOf, wantedServices } from '../../fleet/drift.ts';
+import { hashOf } from '../../fleet/drift.ts';
 import { type HostFacts, hostFactsSchema } from '../../fleet/host-facts.ts';
+import { clientCertificates, logFolder } from '../../fleet/host-layout.ts';
 import type { Operator } from '../../fleet/model.ts';
+import { knownServices } from '../../fleet/service-drift.ts';
 import type { WantedFiles } from '../../fleet/wanted-files.ts';
 import { type Reach, runScript, type Script } from './script.ts';
 
 const inspect: Script<HostFacts> = { name: 'inspect', reply: hostFactsSchema, timeoutMs: 300_000, changesHost: false };
 
-/** Its presence decides which forms of WICD's kubeconfig are right. */
-const wicdCertificate = 'C:\\k\\wicd-certs\\wicd-client-current.pem';
+export interface Questions {
+  /** Without it, the slow parts are skipped: hashing files and asking for the Containers feature. */
+  wanted?: WantedFiles;
+  /** The further questions of `diagnose`. */
+  probe?: { internalApiUrl?: string; reverseLookup: boolean };
+  addresses?: boolean;
+}
 
-/** Without `wanted`, it skips the slow parts: hashing files and asking for the Containers feature. */
-export function inspectHost(reach: Reach, operator: Operator, wanted?: WantedFiles): Promise<HostFacts> {
-  const files = wanted?.files.map((file) => ({
-    path: file.target,
-    sha256: hashOf(file),
-    readIfDifferent: file.kind === 'generated',
-  }));
+/** All of a host's facts from one script, since starting PowerShell is slow. */
+export function inspectHost(reach: Reach, operator: Operator, { wanted, probe, addresses = false }: Questions = {}): Promise<HostFacts> {
+  const services = knownServices(operator);
+  const api = URL.parse(probe?.internalApiUrl ?? '');
   return runScript(reach, inspect, {
-    files: files === undefined ? [] : [...files, { path: wicdCertificate }],
+    files: wanted?.files.map((file) => ({ path: file.target, sha256: hashOf(file), readIfDifferent: file.kind === 'generated' })) ?? [],
     folders: wanted?.folders ?? [],
     listFolders: wanted?.ownedFolders ?? [],
-    checkFeature: wanted !== undefined,
-    services: wantedServices(operator),
+    checkFeature: (wanted ?? probe) !== undefined,
+    certificates: Object.values(clientCertificates),
+    services,
     variables: operator.services?.watchedVariables ?? [],
+    addresses,
+    probe: probe && {
+      reverseLookup: probe.reverseLookup,
+      api: api && { host: api.hostname, port: Number(api.port || 443) },
+      services: services.map((name) => ({ name, logFolder: logFolder(name) })),
+    },
   });
 }

@@ -17,11 +17,13 @@ export interface Reboot {
   bootTime: number;
   newName?: string;
   addContainers?: boolean;
+/** An earlier run may have asked for it already. */
+underWay?: boolean;
 }
 
 /** Returns when the host is back. `onDown` is called when it first drops the connection. */
 export async function rebootHost(reach: Reach, request: Reboot, onDown: () => void): Promise<void> {
-  for (let underWay = false; ; underWay = true) {
+  for (let underWay = request.underWay ?? false; ; underWay = true) {
     try {
       const result = await runScriptOnce(reach, script, { ...request, underWay });
       if (result.rebooted) return checkOutcome(reach.session.address, request, result);

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { explanationSchema, type ServiceExplanation } from '../../fleet/host-facts.ts';
 import { logFolder } from '../../fleet/host-layout.ts';
+import type { NewService } from '../../fleet/services.ts';
 import { type Reach, runScript } from './script.ts';
 
 /** How long a service may take to stop before its process is ended. Windows itself allows about as long. */
@@ -13,8 +14,8 @@ const failureSchema = v.object({ name: v.string(), code: v.number() });
 export type StartFailure = v.InferOutput<typeof failureSchema>;
 
 export interface StartOptions {
-  /** A service to create or correct first, with automatic start and restart on failure. */
-  define?: { name: string; command: string; description: string };
+  /** Services to create or correct first. */
+define?: readonly NewService[];
   keepGoing?: boolean;
 }
 
@@ -44,9 +45,9 @@ export async function awaitServices(reach: Reach, services: readonly string[], s
   return (await runScript(reach, script, { services, seconds })).notRunning;
 }
 
-export async function explainServices(reach: Reach, names: readonly string[]): Promise<ServiceExplanation[]> {
-  const reply = v.object({ services: v.array(explanationSchema) });
+export async function explainServices(reach: Reach, names: readonly string[]): Promise<{ explanations: ServiceExplanation[]; kubeletVersion: string | null }> {
+const reply = v.object({ explanations: v.array(explanationSchema), kubeletVersion: v.nullable(v.string()) });
   const script = { name: 'explain-services', reply, timeoutMs: 60_000, changesHost: false };
   const services = names.map((name) => ({ name, logFolder: logFolder(name) }));
-  return (await runScript(reach, script, { services, lines: 8 })).services;
+  return runScript(reach, script, { services });
 }

@@ -1,0 +1,20 @@
+#include exclusive
+#include programs
+# Fetches the worker ignition, which only a host can reach, and has wmcb make and start the kubelet from it.
+
+$wmcb = 'C:\k\wmcb.exe'
+$ignition = 'C:\Windows\Temp\worker.ign'
+
+Invoke-Exclusively {
+    try {
+        $null = & 'C:\Temp\wget-ignore-cert.ps1' -server $Request.ignitionUrl -output $ignition -acceptHeader 'application/vnd.coreos.ignition+json;version=3.1.0'
+        # An older wmcb refuses the flags that it does not know.
+        $help = "$((Invoke-Program $wmcb @('initialize-kubelet', '--help')).output)"
+        $known = @($Request.optionalFlags | Where-Object { $help.Contains(($_ -replace '=.*')) })
+        $result = Invoke-Program $wmcb (@('initialize-kubelet', '--ignition-file', $ignition, '--kubelet-path', 'C:\k\kubelet.exe') + $known)
+    } finally {
+        # It holds the cluster's secrets.
+        if (Test-File $ignition) { Remove-Item -LiteralPath $ignition -Force }
+    }
+    Get-ProgramReply $result
+}

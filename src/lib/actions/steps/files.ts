@@ -1,0 +1,141 @@
+import pLimit from 'p-limit';
+import { PluginError } from '../../errors.ts';
+import { hashOf, sizeOf } from '../../fleet/drift.ts';
+import type { HostFacts } from '../../fleet/host-facts.ts';
+import { cniStateFolder, fileName, stagedFolder } from '../../fleet/host-layout.ts';
+import { folders } from '../../fleet/files/places.ts';
+import { kubeletSkew } from '../../fleet/kubelet-skew.ts';
+import { networksOf, overlayNames } from '../../fleet/overlay-names.ts';
+import type { WantedFile } from '../../fleet/wanted-files.ts';
+import { discardWorkFolder, installStaged, unpackStaged, wipe } from '../../host/operations/files.ts';
+import { ConnectionLost } from '../../host/session.ts';
+import { shortBytes } from '../../units.ts';
+import { count, type Step, type Work } from '../step.ts';
+import type { Survey } from '../survey.ts';
+
+/** Several at once hide the round trips that each file costs. */
+const filesAtOnce = 4;
+const tries = 3;
+
+function namesOf(files: readonly WantedFile[]): string[] {
+  const names = files.map(({ target }) => fileName(target));
+  return names.length > 6 ? [`${names.slice(0, 5).join(', ')} and ${names.length - 5} more`] : names.length > 0 ? [names.join(', ')] : [];
+}
+
+export const stageFiles: Step<Survey> = ({ gap, facts }) => {
+  const files = gap.files.filter((file) => !facts.staged.some(({ path, sha256 }) => sha256 === hashOf(file) && fileName(path) === sha256));
+  return files.length > 0 && {
+    id: 'stage-files',
+    summary: `Copy ${count(files.length, 'file')} (${shortBytes(files.reduce((sum, file) => sum + sizeOf(file), 0))}) to the host`,
+    details: namesOf(files),
+    phase: 'stage',
+    apply: (work) => sendFiles(work, files, facts.staged),
+  };
+};
+
+/** Puts files in the staging folder, checked by hash. A packed file that an earlier run sent whole is not sent again. */
+export async function sendFiles(work: Work, all: readonly WantedFile[], staged: HostFacts['staged'] = []): Promise<void> {
+  const { visit, signal, progress } = work;
+  const reach = await visit.reach(signal);
+  const { session } = reach;
+  let files = [...new Map(all.map((file) => [hashOf(file), file])).values()].sort((a, b) => sizeOf(b) - sizeOf(a));
+  const payload = await visit.run.payload();
+  const onProgress = (done: number, total: number): void => {
+    progress.detail(`reading from ${payload.origin}`);
+    progress.bytes(done, total);
+  };
+  const packed = await payload.fetch(files.filter((file) => file.kind === 'payload'), { signal, onProgress });
+  const packedOf = (file: WantedFile): { localPath: string; packedSize: number } | undefined => (file.kind === 'payload' ? packed.get(file.path) : undefined);
+  progress.detail('');
+  for (let round = 1; files.length > 0; round++) {
+    if (round > tries) throw new PluginError(`${namesOf(files).join()} arrived damaged ${tries} times`, { hints: ["Check the host's disk and its virus scanner."] });
+    const isThere = (file: WantedFile): boolean => round === 1 && staged.some(({ path, size }) => fileName(path) === `${hashOf(file)}.gz` && size === packedOf(file)?.packedSize);
+    const sending = files.filter((file) => !isThere(file));
+    const total = sending.reduce((sum, file) => sum + (packedOf(file)?.packedSize ?? 0), 0);
+    const sent = new Map<WantedFile, number>();
+    const send = (file: WantedFile): Promise<void> => {
+      const path = `${stagedFolder}\\${hashOf(file)}`;
+      const onProgress = (bytes: number): void => progress.bytes([...sent.set(file, bytes).values()].reduce((a, b) => a + b), total);
+      return file.kind === 'generated' ? session.write(path, file.content, { signal }) : session.upload(packedOf(file)?.localPath ?? '', `${path}.gz`, { signal, onProgress });
+    };
+    await despiteDrops(() => session.makeFolder(stagedFolder, { signal }));
+    const limit = pLimit(filesAtOnce);
+const outcomes = await Promise.allSettled(sending.map((file) => limit(() => despiteDrops(() => send(file)))));
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    const kubelet = files.find(({ target }) => fileName(target) === 'kubelet.exe');
+    const { damaged, kubeletVersion } = await unpackStaged(reach, files.map(hashOf), kubelet && hashOf(kubelet));
+    if (kubeletVersion !== null) await judgeKubelet(work, kubeletVersion);
+    files = files.filter((file) => damaged.includes(hashOf(file)));
+  }
+}
+
+async function despiteDrops(transfer: () => Promise<void>): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await transfer();
+    } catch (error) {
+      if (!(error instanceof ConnectionLost) || attempt === tries) throw error;
+    }
+  }
+}
+
+/** Only Windows can run the program to ask it, so this is the first moment, and nothing has been stopped yet. */
+async function judgeKubelet({ visit, signal }: Work, version: string): Promise<void> {
+  const { snapshot, context } = visit.run;
+  const skew = kubeletSkew(version, snapshot.parts.apiVersion?.value ?? '');
+  if (!skew) return;
+  const message = `the payload does not fit this cluster: ${skew.description} [payload/kubelet-skew]`;
+  if (!skew.unsupported) return context.terminal.warn(`${visit.name}: ${message}`);
+  await wipe(await visit.reach(signal), { folders: [stagedFolder], keep: [], networks: [] });
+  throw new PluginError(message, { hints: ['Nothing was stopped. Use the payload of the operator release that goes with this cluster.'] });
+}
+
+export const wipeHost: Step<Survey> = ({ gap }) => gap.takeApart && {
+  id: 'wipe',
+  summary: gap.join ? "Remove the old pods' addresses" : "Remove the operator's files and the overlay's networks",
+  disruptive: !gap.join,
+  async apply({ visit, signal }) {
+    const everything = { folders: [folders.k, cniStateFolder], keep: [], networks: overlayNames.flatMap(networksOf) };
+    await wipe(await visit.reach(signal), gap.join ? { folders: [cniStateFolder], keep: [], networks: [] } : everything);
+  },
+};
+
+/** The old overlay's networks would keep the new one from making its own. */
+export const removeOldOverlay: Step<Survey> = ({ gap }) => {
+  const old = overlayNames.filter(({ service }) => gap.remove.includes(service));
+  return old.length > 0 && {
+    id: 'remove-old-overlay',
+    summary: `Remove the HNS networks of ${old.map(({ service }) => service).join(', ')}`,
+    disruptive: true,
+    apply: async ({ visit, signal }) => wipe(await visit.reach(signal), { folders: [], keep: [], networks: old.flatMap(networksOf) }),
+  };
+};
+
+function oldPrograms({ gap }: Survey): string[] {
+  return overlayNames.filter(({ service }) => gap.remove.includes(service)).map(({ service }) => `${folders.k}\\${service}.exe`);
+}
+
+/** With nothing stopped, or nothing to go back to, no old file is kept. */
+function isFinal({ gap, facts }: Survey): boolean {
+  return gap.rebuild || (gap.stop.length === 0 && !facts.unfinishedSwap);
+}
+
+function installs({ gap }: Survey): boolean {
+  return gap.files.length + gap.leftovers.length + gap.folders.length > 0;
+}
+
+export const installFiles: Step<Survey> = (survey) => {
+  const { files, folders, leftovers } = survey.gap;
+  return installs(survey) && {
+    id: 'install-files',
+    summary: files.length > 0 ? `Put ${count(files.length, 'file')} in place` : 'Make the missing folders, and remove leftover files',
+    details: [...(survey.gap.rebuild ? [] : namesOf(files)), ...leftovers.map((path) => `remove ${path}`)],
+    apply: async ({ visit, signal }) => installStaged(await visit.reach(signal), { files, folders, leftovers: [...leftovers, ...oldPrograms(survey)], final: isFinal(survey) }),
+  };
+};
+
+export const discardOldFiles: Step<Survey> = (survey) => (installs(survey) ? !isFinal(survey) : survey.gap.untidy) && {
+  id: 'discard-old-files',
+  summary: 'Discard the old files',
+  apply: async ({ visit, signal }) => discardWorkFolder(await visit.reach(signal)),
+};

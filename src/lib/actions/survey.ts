@@ -1,0 +1,140 @@
+import { pendingCsrsOf } from '../checks/node.ts';
+import { readDrainList } from '../cluster/drain.ts';
+import { readNode } from '../cluster/nodes.ts';
+import { attempt } from '../cluster/snapshot.ts';
+import { PluginError } from '../errors.ts';
+import { newestKnownRelease } from '../fleet/contract.ts';
+import type { DrainList } from '../fleet/drain-rules.ts';
+import type { HostFacts } from '../fleet/host-facts.ts';
+import { internalIp, isReady } from '../fleet/hosts.ts';
+import type { Csr, Node } from '../fleet/model.ts';
+import { annotations } from '../fleet/names.ts';
+import { managedServices, serviceDrift } from '../fleet/service-drift.ts';
+import { required } from '../fleet/snapshot.ts';
+import { isComplete, versionOf } from '../fleet/standing.ts';
+import type { WantedFiles } from '../fleet/wanted-files.ts';
+import { inspectHost } from '../host/operations/inspect.ts';
+import type { Session } from '../host/session.ts';
+import type { Payload } from '../payload/payload.ts';
+import type { Aim, Claim } from './aim.ts';
+import { wrongClaims } from './claims.ts';
+import { changesHost, findGap, type Gap } from './gap.ts';
+import { generationOf } from './generation.ts';
+import { requireChangeable, requireSafe } from './guards.ts';
+import { type Hold, holdFor } from './hold.ts';
+import { preflightBeforeJoining } from './preflight.ts';
+import { Proof } from './proof.ts';
+import type { Situation } from './step.ts';
+import type { Visit } from './visit.ts';
+import { csrSubject } from './waiting.ts';
+
+/** What can be told, and put right, without logging in. */
+export interface ClusterSurvey extends Situation {
+  aim: Aim;
+  node?: Node;
+  claims: Claim[];
+  /** The pending requests that the operator's rules allow. */
+  csrs: Csr[];
+  proof?: Proof;
+}
+
+export interface Survey extends ClusterSurvey {
+  facts: HostFacts;
+  wanted?: WantedFiles;
+  payload?: Payload;
+  /** The services that must run at the end. */
+  serviceNames: string[];
+  gap: Gap;
+  lacksToken: boolean;
+  hold?: Hold;
+  /** Absent when no pod is to be evicted. */
+  pods?: DrainList;
+}
+
+export async function surveyHost(visit: Visit, situation: Situation, aim: Aim, signal: AbortSignal): Promise<ClusterSurvey | Survey> {
+  const { run } = visit;
+  const { host, operator } = situation;
+  const { node } = host;
+  requireChangeable(situation, aim);
+  const known = await surveyCluster(visit, situation, aim);
+  const unvouched = versionOf(node) === undefined || (operator.contract.wicd && !node?.annotations[annotations.desiredVersion]);
+  const vouches = known.claims.includes('hash') || (aim.version === true && unvouched) || (known.claims.includes('labels') && !isComplete(host, operator));
+  if (!vouches && [aim.files, aim.services, aim.restart, aim.reboot].every((part) => !part)) return known;
+  const needsFiles = aim.files !== undefined || (aim.version === true && versionOf(node) === undefined);
+  // The login comes first, so that its questions and failures do too.
+  const login = await attempt(visit.reach(signal));
+  if (login.error && aim.hostIsOptional && !vouches) return { ...known, warnings: [...(known.warnings ?? []), `its files and services were not checked: ${login.error.message}`] };
+  if (login.error) throw login.error;
+  const wanted = needsFiles ? await generationOf(operator).wantedFiles(run, host) : undefined;
+  const probe = !node && !visit.preflown ? { internalApiUrl: required(situation.snapshot, 'infrastructure').internalApiUrl, reverseLookup: host.source === 'byoh' } : undefined;
+  const facts = await inspectHost(login.value, operator, { wanted, probe, addresses: run.options.address !== undefined });
+  return { ...known, ...(await surveyFacts(visit, known, { facts, wanted, session: login.value.session }, signal)) };
+}
+
+async function surveyCluster({ run }: Visit, situation: Situation, aim: Aim): Promise<ClusterSurvey> {
+  const { host, operator, snapshot } = situation;
+  const { node } = host;
+  const warnings = operator.contract.newerThanKnown ? [`operator ${operator.version} is newer than any that this plugin knows, and is treated as ${newestKnownRelease.join('.')}`] : [];
+  const wrong = node && aim.claims?.length ? await wrongClaims(host, node, operator, await run.access.clusterKey(), (await run.access.operatorUser(host)) ?? run.options.username) : [];
+  if (host.machine && wrong.includes('hash') && versionOf(node) !== undefined) warnings.unshift(`the operator is about to delete Machine ${host.machine.name}, because its Node's pub-key-hash is wrong`);
+  const csrs: Csr[] = [];
+  for (const csr of aim.csrs && node ? pendingCsrsOf(host, required(snapshot, 'csrs')) : []) {
+    const review = await (await import('../fleet/csr-rules.ts')).reviewCsr(csr, csrSubject(host, host.name, node, operator.namespace));
+    if (review?.refusal) warnings.push(`${csr.name} is not approved, because ${review.refusal}`);
+    else if (review) csrs.push(csr);
+  }
+  return { ...situation, aim, node, warnings, csrs, claims: wrong.filter((claim) => aim.claims?.includes(claim)) };
+}
+
+interface Seen {
+  facts: HostFacts;
+  wanted?: WantedFiles;
+  session: Session;
+}
+
+async function surveyFacts(visit: Visit, known: ClusterSurvey, { facts, wanted, session }: Seen, signal: AbortSignal): Promise<Omit<Survey, keyof ClusterSurvey> & Partial<ClusterSurvey>> {
+  const { run } = visit;
+  const { host, operator, snapshot, aim, node, claims } = known;
+  const api = run.context.api.withSignal(signal);
+  requireSameHost(visit, facts);
+  const wantedServices = aim.services || aim.version ? generationOf(operator).wantedServices(run, host, facts, wanted) : managedServices(facts).map(({ name }) => ({ name, fits: () => true }));
+  if (!wantedServices) throw new PluginError(`${operator.namespace} has no windows-services ConfigMap for this release`, { hints: ['The operator makes it when it starts.'] });
+  const evidence = { aim, host, operator, facts, wanted, platform: run.platform, services: serviceDrift(wantedServices, facts), notedBootTime: visit.rollout?.bootTimeOf(host) };
+  const gap = findGap(evidence);
+  const keyHash = snapshot.parts.keyHash?.value;
+  requireSafe(evidence, gap, !node || !operator.contract.keyHash || claims.includes('hash') || keyHash === undefined || node.annotations[annotations.keyHash] === keyHash);
+  const proof = gap.version || gap.desiredVersion || claims.includes('hash') ? await Proof.of(visit, session) : undefined;
+  const warnings = [...(known.warnings ?? []), ...(facts.probe ? preflightBeforeJoining(visit, snapshot, facts) : [])];
+  if (!node) await requireOwnName(visit, gap.newName ?? facts.hostname);
+  const exposed = aim.clean === true || (!isComplete(host, operator) && (changesHost(gap) || gap.version || claims.includes('labels')));
+  const drains = node && gap.interrupts && aim.drain && isReady(node);
+  return {
+    ...{ facts, wanted, gap, proof, warnings },
+    payload: wanted && (await run.payload()),
+    serviceNames: aim.services || gap.version || gap.reboot ? wantedServices.map(({ name }) => name) : gap.start,
+    lacksToken: wanted !== undefined && operator.contract.wicd && !(await run.inputs()).wicdCredentials,
+    hold: exposed ? await holdFor(visit, known, signal, session.route) : undefined,
+    pods: drains && aim.drain ? await readDrainList(api, node.name, aim.drain) : undefined,
+  };
+}
+
+/** `--address` may lead to any server that takes the cluster's key, and they all do. */
+function requireSameHost({ host, run }: Visit, { addresses }: HostFacts): void {
+  const own = internalIp(host.machine?.addresses ?? []) ?? internalIp(host.node?.addresses ?? []);
+  if (run.options.address === undefined || own === undefined || addresses.includes(own)) return;
+  throw new PluginError(`${run.options.address} is not ${host.name}: it has ${addresses.join(', ')}, and not ${own}`, { hints: ['Check --address.'] });
+}
+
+async function requireOwnName({ run, host, name }: Visit, hostname: string): Promise<void> {
+  // On these clouds a Node is named by the metadata service.
+  if (['AWS', 'GCP'].includes(run.platform)) return;
+  const nodeName = hostname.toLowerCase();
+  const rival = run.joining.get(nodeName) ?? name;
+  run.joining.set(nodeName, rival);
+  if (rival !== name) throw new PluginError(`${name} and ${rival} both call themselves ${hostname}`, { hints: ['If they are one server, list it once. Otherwise rename one.'] });
+  const taken = await readNode(run.context.api, nodeName);
+  if (!taken) return;
+  throw new PluginError(`${host.name} calls itself ${hostname}, and Node ${nodeName} (${internalIp(taken.addresses) ?? 'no address'}) has that name`, {
+    hints: ['If they are one server, name it by that Node. Otherwise rename it.'],
+  });
+}
