@@ -4,7 +4,7 @@ import type { Context } from '../lib/cli/context.ts';
 import { durationFlag } from '../lib/cli/flags.ts';
 import { outputFlag } from '../lib/cli/output.ts';
 import { namesArg, selectionFlags } from '../lib/cli/selection.ts';
-import { showStatus } from '../lib/cli/status.ts';
+
 
 export default class Status extends ClusterCommand {
   static override summary = 'Show each Windows host, and what is wrong';
@@ -22,6 +22,7 @@ export default class Status extends ClusterCommand {
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Status);
-    await showStatus(context, { ...flags, names: args.name, noHeaders: flags['no-headers'], timeoutMs: flags.timeout });
+    const { showStatus } = await import('../lib/cli/status.ts');
+await showStatus(context, { ...flags, names: args.name, noHeaders: flags['no-headers'], timeoutMs: flags.timeout });
   }
 }

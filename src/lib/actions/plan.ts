@@ -19,6 +19,7 @@ export async function planFor<S extends Situation>(action: Action<S>, visit: Vis
 /** The plan before the Lease is taken. It fails at once if another run has the host, and finishes what a dead one left. */
 export async function firstPlan<S extends Situation>(action: Action<S>, visit: Visit, signal: AbortSignal): Promise<Plan> {
   const { snapshot, options } = visit.run;
+visit.follow(snapshot);
   const lease = required(snapshot, 'leases').find(({ name }) => name === leaseName(visit.host));
   const watching = options.dryRun && lease?.abandoned === false;
   if (lease && !watching) requireFree(lease, visit.name, snapshot.now);

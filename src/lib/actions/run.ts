@@ -22,7 +22,7 @@ skipPreflight?: boolean;
 export class Run {
   readonly context: Context;
   readonly options: RunOptions;
-  readonly operator: Operator;
+  operator: Operator;
   readonly platform: Platform;
   readonly access: Access;
   /** The names of the Leases of the hosts that the command is for. */
@@ -71,7 +71,14 @@ readonly joining = new Map<string, string>();
     return this.#withNewEntries(snapshot);
   }
 
-  payload(): Promise<Payload> {
+  /** For when this run has itself changed the operator before its real work. */
+async startAfresh(): Promise<void> {
+  this.snapshot = await this.lookAgain(this.context.signal);
+  this.operator = required(this.snapshot, 'operator');
+  this.#payload = undefined;
+}
+
+payload(): Promise<Payload> {
     const { api, cacheDir, signal } = this.context;
     return (this.#payload ??= openPayload({ api, operator: this.operator, cacheDir, folder: this.options.payload, signal }));
   }

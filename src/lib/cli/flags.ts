@@ -41,3 +41,12 @@ export function dryRunFlag(): Interfaces.OptionFlag<boolean> {
     defaultHelp: () => Promise.resolve('none'),
   });
 }
+
+/** May be repeated, and takes several words with commas between. */
+export function listFlag(help: { helpValue: string; summary: string }): Interfaces.OptionFlag<string[] | undefined> {
+  const words = (text: string): Promise<string[]> => {
+    const list = text.split(',').map((word) => word.trim().toLowerCase()).filter(Boolean);
+    return list.length > 0 ? Promise.resolve(list) : Promise.reject(new UsageError('--only needs a value'));
+  };
+  return Flags.custom<string[]>({ parse: words })({ ...help, multiple: true });
+}

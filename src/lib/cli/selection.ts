@@ -18,6 +18,8 @@ export const selectionFlags = {
   all: Flags.boolean({ summary: 'Choose every Windows host' }),
 };
 
+export const inventoryFlag = Flags.string({ char: 'f', helpValue: 'FILE', summary: 'Servers of your own: a windows-instances ConfigMap, an Ansible inventory, a CSV or a list. - is stdin' });
+
 export interface Choice {
   names?: readonly string[];
   selector?: string;
@@ -27,6 +29,12 @@ export interface Choice {
 
 export function choosesNothing({ names = [], selector, machineset, all }: Choice): boolean {
   return names.length === 0 && selector === undefined && machineset === undefined && !all;
+}
+
+/** For `NAME [THING…]`: when flags choose the hosts, the first argument is a thing too. */
+export function nameThenRest(flags: Choice, first: string | undefined, rest: readonly string[] = []): [names: string[], things: string[]] {
+  const head = first === undefined ? [] : [first];
+  return choosesNothing(flags) ? [head, [...rest]] : [[], [...head, ...rest]];
 }
 
 /** With nothing chosen, a terminal is offered a list. */

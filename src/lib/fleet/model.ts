@@ -1,3 +1,4 @@
+import type { PluginError } from '../errors.ts';
 import type { Contract, Release } from './contract.ts';
 import type { Selector } from './label-selector.ts';
 import type { ServicesConfig } from './services.ts';
@@ -148,4 +149,4 @@ export interface HealthCheck extends Metadata {
 }
 
 /** A part of the cluster as read: its value, or why it could not be read. */
-export type Read<T> = { value: T; error?: undefined } | { value?: undefined; error: Error };
+export type Read<T> = { value: T; error?: undefined } | { value?: undefined; error: PluginError };

@@ -1,6 +1,6 @@
 import { atMost } from '../../abortable.ts';
 import { createWicdToken } from '../../cluster/host-inputs.ts';
-import { nodeWhen, updateNode } from '../../cluster/nodes.ts';
+import { nodeWhen, setUnschedulable, updateNode } from '../../cluster/nodes.ts';
 import { rights } from '../../cluster/rights.ts';
 import { wantedFiles } from '../../fleet/files/wanted.ts';
 import { annotations, wicdName } from '../../fleet/names.ts';
@@ -97,7 +97,7 @@ export const wicd: Generation = {
     return (gap.version || gap.reboot === 'expected') && {
       id: 'await-version',
       summary: gap.version ? `Wait for WICD to set version to ${operator.version}` : 'Wait for WICD to apply the proxy settings and CAs',
-      details: gap.reboot === 'expected' ? ['a change to those needs a reboot'] : [],
+      details: gap.reboot === 'expected' ? ['new proxy settings or CAs need a reboot'] : [],
       disruptive: gap.reboot === 'expected' && !gap.join,
       apply: (work) => awaitVersion(work, survey),
     };
@@ -113,7 +113,10 @@ async function awaitVersion(work: Work, survey: Survey): Promise<void> {
     const node = await waitFor(work, 'WICD to set the version annotation', [wicdName, 'kubelet'], (api) =>
       nodeWhen(api, visit.node, (node) => asksForReboot(node) || versionOf(node) === operator.version),
     );
-    if (!asksForReboot(node)) return;
-    await seeRebootThrough(work, survey);
-  }
+    if (!asksForReboot(node)) break;
+await seeRebootThrough(work, survey);
+}
+// The operator uncordons a node that it has rebooted, whoever had cordoned it, and it may have been quicker than we.
+const wasCordoned = survey.node?.unschedulable === true || work.lease.undo.some(({ kind }) => kind === 'cordoned-node');
+if (wasCordoned) await setUnschedulable(api, visit.node, true);
 }

@@ -99,6 +99,9 @@ const placements: readonly Placement[] = [
 /** Every path at which some release's payload has a file for the host. */
 export const knownPayloadPaths: readonly string[] = [...placements.flatMap(({ paths }) => paths), ...cniTemplatePaths];
 
+/** The operator's own files in a folder that others use too. */
+export const tempFiles: readonly string[] = placements.filter(({ folder }) => folder === folders.temp).map((placement) => targetIn(placement, placement.paths[0]));
+
 /** The file's place on the hosts that get it. */
 export function targetOf(path: string): string | undefined {
   const placement = placements.find(({ paths }) => paths.includes(path));

@@ -1,0 +1,123 @@
+import { readDrainList } from '../cluster/drain.ts';
+import { syncEndpoints } from '../cluster/endpoints.ts';
+import { removeEntries } from '../cluster/entries.ts';
+import { paths } from '../cluster/paths.ts';
+import { rights } from '../cluster/rights.ts';
+import { PluginError } from '../errors.ts';
+import type { DrainList, DrainOptions } from '../fleet/drain-rules.ts';
+import { tempFiles } from '../fleet/files/placements.ts';
+import { folders } from '../fleet/files/places.ts';
+import { type HostFacts, serviceOn } from '../fleet/host-facts.ts';
+import { cniStateFolder, kubeletCertificates, logFolder } from '../fleet/host-layout.ts';
+import { isReady } from '../fleet/hosts.ts';
+import type { Host } from '../fleet/model.ts';
+import { machineApiNamespace, wicdName } from '../fleet/names.ts';
+import { networksOf, overlayNames } from '../fleet/overlay-names.ts';
+import { knownServices, managedServices } from '../fleet/service-drift.ts';
+import { inStartOrder } from '../fleet/service-order.ts';
+import { cleanupArguments, wicdProgram } from '../fleet/wicd.ts';
+import { wipe } from '../host/operations/files.ts';
+import { inspectHost } from '../host/operations/inspect.ts';
+import { runProgram } from '../host/operations/program.ts';
+import { stopServices } from '../host/operations/services.ts';
+import { Unreachable } from '../host/session.ts';
+import { clientCommand } from '../invocation.ts';
+import { type Hold, holdFor } from './hold.ts';
+import type { Action, Situation, Step } from './step.ts';
+import { drainMeanwhile } from './steps/drain.ts';
+import { holdOperator } from './steps/holds.ts';
+import { requireSuccess } from './steps/programs.ts';
+import { rebootAndWait } from './steps/reboot.ts';
+
+interface Removal extends Situation {
+  /** Absent when the host is left as it is. */
+  facts?: HostFacts;
+  hold?: Hold;
+  pods?: DrainList;
+}
+
+function refuseMachine({ machine, name, source }: Host): void {
+  if (source !== 'machine') return;
+  const inMachineApi = ['-n', machineApiNamespace];
+  const hints = machine?.machineSet
+    ? [
+        `Mark it to go first: ${clientCommand('annotate', 'machine.machine.openshift.io', machine.name, ...inMachineApi, 'machine.openshift.io/delete-machine=true')}`,
+        `Then scale down by one: ${clientCommand('scale', 'machineset.machine.openshift.io', machine.machineSet, ...inMachineApi, '--replicas=COUNT')}`,
+      ]
+    : [`Delete it: ${clientCommand('delete', 'machine.machine.openshift.io', machine?.name ?? name, ...inMachineApi)}`];
+  throw new PluginError(`${name} is a Machine, which the Machine API removes`, { hints });
+}
+
+const removeServices: Step<Removal> = ({ facts, operator }) => {
+  const names = inStartOrder(facts ? managedServices(facts) : []).map(({ name }) => name).reverse();
+  return facts && names.length > 0 && {
+    id: 'remove-services',
+    summary: `Stop and remove ${names.join(', ')}`,
+    disruptive: true,
+    async apply(work) {
+      const reach = await work.visit.reach(work.signal);
+      await stopServices(reach, names);
+      // Only WICD knows which containers, proxy variables and CAs are the cluster's.
+      if (serviceOn(facts, wicdName)) await requireSuccess(work, "WICD's cleanup", await runProgram(reach, wicdProgram, cleanupArguments(operator)), []);
+      await stopServices(reach, [], names.toReversed());
+    },
+  };
+};
+
+const wipeHost: Step<Removal> = ({ facts, operator }) => facts && {
+  id: 'wipe',
+  summary: "Remove the operator's files, the certificates and the overlay's networks",
+  disruptive: true,
+  async apply({ visit, signal }) {
+    const doomed = [folders.k, cniStateFolder, kubeletCertificates, ...knownServices(operator).map(logFolder)];
+    await wipe(await visit.reach(signal), { folders: doomed, files: tempFiles, keep: [], networks: overlayNames.flatMap(networksOf), final: true });
+  },
+};
+
+const dropProxy: Step<Removal> = ({ facts }) => facts && serviceOn(facts, wicdName) && Object.values(facts.environment).some(Boolean) && {
+  id: 'reboot',
+  summary: "Reboot, so that nothing keeps the cluster's proxy settings",
+  disruptive: true,
+  apply: (work) => rebootAndWait(work, { bootTime: facts.bootTime }),
+};
+
+const deleteNode: Step<Removal> = ({ host: { node }, operator }) => node && {
+  id: 'delete-node',
+  summary: `Delete Node ${node.name}`,
+  disruptive: true,
+  needs: rights.deleteNode,
+  async apply({ api, lease }) {
+    await api.delete(paths.nodes(node.name), { preconditions: { uid: node.uid } });
+    await lease.forget({ kind: 'cordoned-node', node: node.name });
+    await syncEndpoints(api, operator);
+  },
+};
+
+const removeEntry: Step<Removal> = ({ host: { entry, duplicateEntries = [] }, operator: { namespace } }) => entry && {
+  id: 'remove-entry',
+  summary: `Remove the entry ${[entry, ...duplicateEntries].map(({ address }) => address).join(' and ')} from windows-instances`,
+  disruptive: true,
+  needs: rights.editEntries(namespace),
+  apply: ({ api }) => removeEntries(api, namespace, [entry, ...duplicateEntries]),
+};
+
+export function deconfigure(drain: DrainOptions, withoutHost: boolean): Action<Removal> {
+  return {
+    name: 'deconfigure',
+    done: 'deconfigured',
+    async look(visit, situation, signal) {
+      const { host, operator } = situation;
+      refuseMachine(host);
+      const reach = withoutHost ? undefined : await visit.reach(signal).catch((error: unknown) => {
+        throw error instanceof Unreachable ? new Unreachable(error.message, { hints: [...error.hints, 'If it is gone for good, add --without-host.'] }) : error;
+      });
+      return {
+        ...situation,
+        facts: reach && (await inspectHost(reach, operator)),
+        hold: await holdFor(visit, situation, signal, reach?.session.route),
+        pods: host.node && isReady(host.node) ? await readDrainList(visit.run.context.api.withSignal(signal), host.node.name, drain) : undefined,
+      };
+    },
+    steps: [holdOperator, ({ host: { node }, pods }) => node && { ...drainMeanwhile(node, pods, drain), takesDown: false }, removeServices, wipeHost, dropProxy, deleteNode, removeEntry],
+  };
+}

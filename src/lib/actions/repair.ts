@@ -1,0 +1,125 @@
+import { type FindingId, findingIds } from '../checks/catalog.ts';
+import { type Finding, runChecks } from '../checks/run.ts';
+import { syncEndpoints } from '../cluster/endpoints.ts';
+import { requireRights, rights } from '../cluster/rights.ts';
+import { attempt } from '../cluster/snapshot.ts';
+import { UsageError } from '../errors.ts';
+import type { DrainOptions } from '../fleet/drain-rules.ts';
+import { leaseName } from '../fleet/host-lease.ts';
+import type { Host } from '../fleet/model.ts';
+import type { Snapshot } from '../fleet/snapshot.ts';
+import { versionOf } from '../fleet/standing.ts';
+import type { Aim, Claim } from './aim.ts';
+import { converge } from './converge.ts';
+import { abandonedLeases, freePayloadIfHeld, hostOfLease } from './recovery.ts';
+import { type HostResult, resultOf } from './result.ts';
+import type { Run } from './run.ts';
+import { runAction, type RunnerOptions } from './runner.ts';
+import type { Action } from './step.ts';
+import type { ClusterSurvey } from './survey.ts';
+
+/** The findings that have a safe remedy, by the words that `--only` takes. */
+export const remedies = {
+  annotations: ['node/version-missing', 'node/desired-version-missing', 'node/key-hash-mismatch', 'node/username-invalid', 'node/label-missing', 'node/upgrade-stuck'],
+  endpoints: ['metrics/endpoints-stale'],
+  services: ['service/missing', 'service/stopped', 'service/misdefined', 'service/start-failed'],
+  files: ['payload/drift', 'payload/file-locked'],
+  csrs: ['node/csr-pending'],
+  operator: ['operator/left-paused'],
+} as const satisfies Record<string, readonly FindingId[]>;
+
+const claimsOf: Partial<Record<FindingId, readonly Claim[]>> = {
+  'node/version-missing': ['hash'],
+  'node/desired-version-missing': ['hash'],
+  'node/key-hash-mismatch': ['hash'],
+  'node/username-invalid': ['username'],
+  'node/label-missing': ['labels'],
+  'node/upgrade-stuck': ['upgrading'],
+};
+
+export function selectRemedies(words: readonly string[]): Set<FindingId> {
+  const all: FindingId[] = Object.values(remedies).flat();
+  const idsOf = (word: string): readonly FindingId[] => {
+    const ids = Object.entries(remedies).find(([group]) => group === word)?.[1] ?? all.filter((id) => id === word);
+    if (ids.length > 0) return ids;
+    const message = findingIds.some((id) => id === word) ? `${word} has no remedy that repair applies` : `--only does not know "${word}"`;
+    throw new UsageError(message, { hints: [`It takes ${Object.keys(remedies).join(', ')}, or one of: ${all.join(', ')}`] });
+  };
+  return new Set(words.length > 0 ? words.flatMap(idsOf) : all);
+}
+
+export interface RepairRequest {
+  hosts: readonly Host[];
+  /** Whether the user chose hosts, and whether remedies. */
+  named: boolean;
+  narrowed: boolean;
+  ids: ReadonlySet<FindingId>;
+  drain: DrainOptions;
+}
+
+export interface Repaired {
+  hosts: HostResult[];
+  cluster?: HostResult;
+  left: Finding[];
+}
+
+export async function repair(run: Run, request: RepairRequest, options: RunnerOptions): Promise<Repaired> {
+  const { ids, narrowed, drain } = request;
+  const wants = (group: keyof typeof remedies): boolean => remedies[group].some((id) => ids.has(id));
+  const aim: Aim = {
+    claims: [...ids].flatMap((id) => claimsOf[id] ?? []),
+    version: ids.has('node/version-missing') || ids.has('node/desired-version-missing'),
+    files: wants('files') ? 'all' : undefined,
+    services: wants('services'),
+    csrs: wants('csrs'),
+    hostIsOptional: !narrowed,
+    drain,
+  };
+  if (aim.files ?? aim.version) await freePayloadIfHeld(run, options);
+  const scope = { hosts: new Set(request.hosts.map(({ name }) => name)), ids };
+  const { findings } = runChecks(run.snapshot, { hosts: scope.hosts });
+  for (const { id, summary, fix } of findings.filter(({ id }) => id === 'machine/no-internal-ip')) {
+    if (wants('annotations') || wants('endpoints')) run.context.terminal.warn(`${summary} [${id}]. ${fix}`);
+  }
+  const ailing = new Set(findings.filter(({ id }) => ids.has(id)).map(({ host }) => host));
+  const needsRemedy = (host: Host): boolean => {
+    const current = [undefined, run.operator.version].includes(versionOf(host.node)) && host.source !== 'unmanaged';
+    return host.node !== undefined && !host.machine?.deletedAt && (ailing.has(host.name) || ((wants('files') || wants('services')) && (current || request.named)));
+  };
+  const paused = wants('operator') ? abandonedLeases(run.snapshot).map((lease) => hostOfLease(run.snapshot, lease)) : [];
+  const hosts = [...request.hosts.filter(needsRemedy), ...paused.filter((host) => !request.named || scope.hosts.has(host.name))];
+  const distinct = [...new Map(hosts.map((host) => [leaseName(host), host])).values()];
+  const results = await runAction(run, repairAction(aim, needsRemedy), distinct, { ...options, keepGoing: true });
+  const changed = results.some(({ outcome }) => outcome === 'changed');
+  const cluster = wants('endpoints') ? await repairEndpoints(run, changed ? await run.lookAgain(run.context.signal) : run.snapshot) : undefined;
+  const after = run.options.dryRun ? [] : runChecks(await run.lookAgain(run.context.signal), scope).findings;
+  const untouched = request.hosts.filter(({ name }) => !results.some((result) => result.name === name));
+  const unchanged = untouched.map(({ name }): HostResult => ({ name, outcome: 'unchanged', changes: [], warnings: [], seconds: 0 }));
+  return { hosts: [...results, ...(request.named || results.length === 0 && !cluster ? unchanged : [])], cluster, left: after.filter(({ severity, id }) => severity !== 'info' || id === 'node/csr-pending') };
+}
+
+/** A host that is only here for its Lease gets no other remedy. */
+function repairAction(aim: Aim, needsRemedy: (host: Host) => boolean): Action<ClusterSurvey> {
+  const action = converge('repair', 'repaired', aim);
+  const wantsNothing = !aim.files && !aim.services && !aim.csrs && !aim.claims?.length;
+  return {
+    ...action,
+    look: (visit, situation, signal) => (needsRemedy(situation.host) && !wantsNothing ? action.look(visit, situation, signal) : Promise.resolve({ ...situation, host: { ...situation.host, entry: undefined }, aim, claims: [], csrs: [] })),
+  };
+}
+
+async function repairEndpoints({ context: { api, terminal }, operator, options }: Run, snapshot: Snapshot): Promise<HostResult | undefined> {
+  const { findings, skipped } = runChecks(snapshot, { ids: new Set(remedies.endpoints) });
+  const unreadable = snapshot.parts.endpoints?.error ?? snapshot.parts.monitoring?.error;
+  if (skipped.length > 0 && unreadable && operator.contract.endpoints) throw unreadable;
+  if (!findings[0]) return undefined;
+  const change = { id: 'update-endpoints', summary: 'Rebuild Endpoints windows-exporter from the Nodes', details: findings[0].evidence };
+  const result = { name: 'endpoints/windows-exporter', warnings: [], seconds: 0 };
+  if (options.dryRun) return { ...result, outcome: 'planned', changes: [resultOf(change, 'planned')] };
+  await requireRights(api, rights.editEndpoints(operator.namespace));
+  const [task, started] = [terminal.begin(change.summary), performance.now()];
+  const { error } = await attempt(syncEndpoints(api, operator));
+  task[error ? 'fail' : 'succeed']();
+  const applied = resultOf(change, error ? 'failed' : 'done', performance.now() - started);
+  return { ...result, outcome: error ? 'failed' : 'changed', error, changes: [applied], seconds: applied.seconds ?? 0 };
+}
