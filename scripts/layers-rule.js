@@ -10,7 +10,9 @@ const mayImport = {
   host: ['fleet', 'cluster'],
   payload: ['fleet', 'cluster'],
   actions: ['fleet', 'checks', 'cluster', 'host', 'payload'],
-  cli: ['fleet', 'checks', 'cluster', 'host', 'payload', 'actions'],
+  bundle: ['fleet'],
+inventory: [],
+cli: ['bundle', 'inventory', 'fleet', 'checks', 'cluster', 'host', 'payload', 'actions'],
   commands: ['fleet', 'checks', 'cluster', 'host', 'payload', 'actions', 'cli'],
   lab: [],
 };

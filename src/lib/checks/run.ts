@@ -18,6 +18,11 @@ import { workloadChecks } from './workload.ts';
 
 export const checks: readonly Check[] = [clusterChecks, operatorChecks, machineChecks, annotationChecks, nodeChecks, byohChecks, metricsChecks, networkChecks, hostChecks, serviceChecks, logChecks, workloadChecks].flat();
 
+export function seenIn(id: FindingId): string[] {
+  const sources = checks.filter((check) => check.id === id).map(({ needs }) => (needs.includes('reports') ? 'host' : needs.includes('log') ? 'log' : needs.includes('pods') ? 'pods' : 'api'));
+  return [...new Set(sources)].sort();
+}
+
 export interface Finding {
   id: FindingId;
   severity: Severity;

@@ -23,6 +23,6 @@ export function guardOutput(): () => Promise<void> {
   };
 }
 
-async function drained(stream: NodeJS.WriteStream): Promise<void> {
+export async function drained(stream: NodeJS.WriteStream): Promise<void> {
   if (stream.writableLength > 0) await new Promise((resolve) => stream.write('', resolve));
 }

@@ -22,11 +22,16 @@ export async function printReport(terminal: Terminal, report: Report, { output, 
     for (const { node, machine, name } of report.hosts) terminal.print(node ? `node/${node}` : machine ? `machine.machine.openshift.io/${machine}` : name);
     return;
   }
-  const rows = report.hosts.length > 0 ? hostTable(report.hosts, style, { output, noHeaders, now }) : undefined;
+  const text = reportText(report, style, { output, noHeaders, now });
+if (text) terminal.print(text);
+}
+
+export function reportText(report: Report, style: Style, view: View): string {
+const { noHeaders } = view;
+const rows = report.hosts.length > 0 ? hostTable(report.hosts, style, view) : undefined;
   // Without headers, the output is for a script that reads rows.
   const parts = noHeaders ? [rows] : [operatorLine(report, style), rows ?? 'No Windows hosts found.', ...findingBlocks(report, style), skippedBlock(report.skipped, style)];
-  const text = parts.filter(Boolean).join('\n\n');
-  if (text) terminal.print(text);
+  return parts.filter(Boolean).join('\n\n');
 }
 
 function operatorLine({ operator, findings }: Report, style: Style): string {

@@ -14,6 +14,15 @@ export const clientCertificates: Readonly<Record<string, string>> = {
 
 const logFolders: Readonly<Record<string, string>> = { [wicdName]: 'wicd', 'hybrid-overlay-node': 'hybrid-overlay' };
 
+/** By what a user types, the service or other source of a log. */
+export const logSources: ReadonlyMap<string, string> = new Map([
+  ...['kubelet', 'kube-proxy', 'containerd', 'csi-proxy', 'windows_exporter', 'hybrid-overlay-node', wicdName].map((name) => [name, name] as const),
+  ['overlay', 'hybrid-overlay-node'],
+  ['hybrid-overlay', 'hybrid-overlay-node'],
+  ['wicd', wicdName],
+  ...['events', 'system', 'application', 'operator'].map((name) => [name, name] as const),
+]);
+
 export function logFolder(service: string): string {
   return `C:\\var\\log\\${logFolders[service] ?? service}`;
 }

@@ -1,0 +1,15 @@
+import type { RawParts } from '../fleet/snapshot.ts';
+
+export const bundleKind = 'oc-windows-bundle';
+export const bundleVersion = 1;
+/** The archive's first entry. Its last is `summaryName`, so one without that was cut short. */
+export const manifestName = 'manifest.json';
+export const summaryName = 'summary.txt';
+export const nodesName = 'cluster/nodes.json';
+
+export const limits = { file: 256 * 1024 * 1024, total: 2 * 1024 * 1024 * 1024, files: 100_000 };
+
+/** Each holds `{"value": …}`, or `{"error": "why it could not be read"}`. */
+export function partFile(name: keyof RawParts): string {
+  return `cluster/${name}.json`;
+}

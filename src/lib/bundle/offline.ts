@@ -1,0 +1,78 @@
+import { open, stat } from 'node:fs/promises';
+import { PluginError, UsageError } from '../errors.ts';
+import { leaseLabel } from '../fleet/host-lease.ts';
+import { endpointsName } from '../fleet/metrics-endpoints.ts';
+import type { Read } from '../fleet/model.ts';
+import { labels, operatorName } from '../fleet/names.ts';
+import { versionInLog } from '../fleet/operator.ts';
+import { parseMetadata } from '../fleet/parse/metadata.ts';
+import type { RawCluster } from '../fleet/snapshot.ts';
+import { systemReason } from '../whole-file.ts';
+import { readBundle } from './read.ts';
+import { readSaved, type Saved, type SavedObject } from './saved-files.ts';
+
+/** The cluster as a bundle, a must-gather or saved objects have it. */
+export async function readOffline(path: string, warn: (text: string) => void): Promise<RawCluster> {
+  try {
+    const isFolder = (await stat(path)).isDirectory();
+    if (!isFolder && (await isGzip(path))) return await readBundle(path);
+    const saved = await readSaved(path, isFolder);
+    saved.warnings.forEach(warn);
+    if (saved.objects.length > 0) return toCluster(saved);
+  } catch (error) {
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new UsageError(`cannot read ${path}: ${systemReason(error)}`);
+  }
+  throw new UsageError(`${path} has no Kubernetes objects in it`, { hints: ['--from takes a bundle, a must-gather or inspect folder, or the output of: oc get nodes,machines -A -o yaml'] });
+}
+
+async function isGzip(path: string): Promise<boolean> {
+  const file = await open(path);
+  const { buffer } = await file.read(Buffer.alloc(2), 0, 2).finally(() => file.close());
+  return buffer.readUInt16BE() === 0x1f8b;
+}
+
+function toCluster({ objects: found, listed, log }: Saved): RawCluster {
+  const objects = [...new Map(found.map((object) => [[object.apiVersion, object.kind, object.metadata.namespace, object.metadata.name].join(), object])).values()];
+  const absent = (what: string): Read<never> => ({ error: new PluginError(`the files have no ${what}`) });
+  const of = (kind: string, where: (object: SavedObject) => boolean = () => true): SavedObject[] => objects.filter((object) => object.kind === kind && where(object));
+  const all = (kind: string, where?: (object: SavedObject) => boolean): Read<unknown[]> => (listed.has(kind) ? { value: of(kind, where) } : absent(kind));
+  const one = (kind: string, where?: (object: SavedObject) => boolean): Read<unknown> => (of(kind, where)[0] ? { value: of(kind, where)[0] } : absent(kind));
+  const [deployment] = of('Deployment', ({ metadata }) => metadata.name === operatorName);
+  const isOwn = ({ metadata }: SavedObject): boolean => metadata.namespace === deployment?.metadata.namespace;
+  const label = (object: SavedObject, key: string): string | undefined => parseMetadata(object).labels[key];
+  const complete = deployment && listed.has('ConfigMap') && listed.has('Pod');
+  const operator = { deployment, pods: of('Pod', (pod) => isOwn(pod) && label(pod, 'name') === operatorName), configMaps: of('ConfigMap', isOwn), statedVersion: versionInLog(log ?? '') };
+  return {
+    now: latestTime(objects, log),
+    nodes: of('Node', (node) => label(node, labels.os) === 'windows'),
+    parts: {
+      operator: complete ? { value: operator } : absent('Deployment, Pods and ConfigMaps of the operator'),
+      // Without the Nodes, every Machine would seem to have lost its own.
+      machines: listed.has('Node') ? all('Machine') : absent('Node'),
+      csrs: all('CertificateSigningRequest'),
+      leases: all('Lease', (lease) => label(lease, leaseLabel) !== undefined),
+      healthChecks: all('MachineHealthCheck'),
+      infrastructure: one('Infrastructure'),
+      network: one('Network', ({ apiVersion }) => apiVersion.startsWith('config.')),
+      networkOperator: one('Network', ({ apiVersion }) => apiVersion.startsWith('operator.')),
+      clusterVersion: one('ClusterVersion'),
+      apiVersion: absent('version of the API server'),
+      namespace: one('Namespace', ({ metadata }) => metadata.name === deployment?.metadata.namespace),
+      endpoints: listed.has('Endpoints') ? { value: of('Endpoints', (each) => isOwn(each) && each.metadata.name === endpointsName)[0] ?? null } : absent('Endpoints'),
+      key: absent('secrets'),
+      userData: absent('secrets'),
+      log: log === undefined ? absent('log of the operator') : { value: log },
+      pods: all('Pod'),
+      budgets: all('PodDisruptionBudget'),
+      reports: absent('facts from the hosts'),
+    },
+  };
+}
+
+/** Ages are as of when the files were saved, which the latest time in them stands for. */
+function latestTime(objects: readonly SavedObject[], log = ''): number {
+  const stamps = objects.flatMap((object) => [...JSON.stringify(object).matchAll(/"(?:creationTimestamp|lastHeartbeatTime|renewTime|time)":"([^"]+)"/g)].map(([, time]) => time));
+  const logged = log.slice(-20_000).match(/\d{4}-\d\d-\d\dT[\d:.]+Z/g) ?? [];
+  return [...stamps, ...logged].reduce((latest, time) => Math.max(latest, Date.parse(time ?? '') || 0), 0);
+}

@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs';
+import { writeBundle } from '../bundle/write.ts';
+import { toReport } from '../checks/report.ts';
+import { attempt } from '../cluster/snapshot.ts';
+import { UsageError } from '../errors.ts';
+import { redact } from '../fleet/redact.ts';
+import { managedServices } from '../fleet/service-drift.ts';
+import { eventLine, gatherFromHost } from '../host/operations/logs.ts';
+import { pluginCommand } from '../invocation.ts';
+import type { Context } from './context.ts';
+import { lookEverywhere, type LookOptions } from './diagnose.ts';
+import { noColours, printable } from './printable.ts';
+import { reportText } from './report-view.ts';
+
+/** Of each service's log. */
+const logBytes = 4 * 1024 * 1024;
+
+export async function gather(context: Context, options: LookOptions & { to?: string }): Promise<void> {
+  const { terminal } = context;
+  const file = options.to ?? `oc-windows-${new Date().toISOString().replace(/[-:]|\..*/g, '')}.tar.gz`;
+  if (existsSync(file)) throw new UsageError(`${file} already exists`, { hints: ['Name a new file with --to.'] });
+  await writeBundle(file, Date.now(), async (add) => {
+    const addText = (path: string[], text: string): Promise<void> => add(path, `${printable(redact(text))}\n`);
+    const { raw, snapshot, hosts } = await lookEverywhere(context, options, true, async ({ name }, reach, facts) => {
+      const services = managedServices(facts).map((service) => service.name);
+      const { value, error } = await attempt(gatherFromHost(reach, services, logBytes, (file, text) => addText(['hosts', name, file], text)));
+      await addText(['hosts', name, error ? 'error.txt' : 'events.log'], error ? error.message : value.map(eventLine).join('\n'));
+    });
+    for (const [name, { failure }] of Object.entries(snapshot.parts.reports?.value ?? {})) if (failure) terminal.warn(`nothing from ${name} itself: ${failure.message}`);
+    if (raw.parts.log?.value !== undefined) await addText(['operator.log'], raw.parts.log.value);
+    return { raw, summary: `${printable(redact(reportText(toReport('Diagnosis', snapshot, hosts), noColours, { output: 'wide', now: snapshot.now })))}\n` };
+  });
+  terminal.print(file);
+  terminal.note(`To read it, with no cluster: ${pluginCommand('diagnose', '--from', file)}`);
+}

@@ -1,0 +1,97 @@
+import { createInterface } from 'node:readline';
+import type { Run } from '../actions/run.ts';
+import { openOperatorLog } from '../cluster/operator-log.ts';
+import { PluginError, UsageError } from '../errors.ts';
+import { logFolder, logSources } from '../fleet/host-layout.ts';
+import { LogLines, timeOfLine } from '../fleet/log-lines.ts';
+import type { Host } from '../fleet/model.ts';
+import { isAbout, parseLogLine } from '../fleet/operator-log.ts';
+import { eventLine, type LogRequest, readEvents, readLog } from '../host/operations/logs.ts';
+import type { Reach } from '../host/operations/script.ts';
+import { pluginCommand } from '../invocation.ts';
+import { shortBytes } from '../units.ts';
+import { didYouMean } from './nearest.ts';
+import { drained } from './output-streams.ts';
+
+export interface LogOptions {
+  follow: boolean;
+  /** Negative for all. */
+  tail: number;
+  sinceMs?: number;
+}
+
+/** Of one log, at most this much of the end is read. */
+const mostBytes = 64 * 1024 * 1024;
+/** sshd may leave a script running when we go, so none runs for long. */
+const followSeconds = 120;
+const mostEvents = 5000;
+const eventLogs: Readonly<Record<string, string[]>> = { events: ['System', 'Application'], system: ['System'], application: ['Application'] };
+
+export async function showLog(run: Run, host: Host, typed: string, options: LogOptions): Promise<void> {
+  const source = logSources.get(typed.toLowerCase());
+  if (source === undefined) {
+    const names = [...logSources.keys()];
+    throw new UsageError(`there is no log called "${typed}"`, { hints: [...didYouMean(typed, names, (name) => name), `There are: ${names.join(', ')}`] });
+  }
+  if (source === 'operator') return showOperatorLines(run, host, options);
+  const { signal } = run.context;
+  const reach = { session: await run.access.logIn(host, signal), signal };
+  const logs = eventLogs[source];
+  return logs ? showEvents(run, reach, logs, options) : showFile(run, reach, host, source, options);
+}
+
+async function printAll({ context }: Run, lines: readonly string[]): Promise<void> {
+  if (lines.length > 0) context.terminal.print(lines.join('\n'));
+  await drained(process.stdout);
+}
+
+function lastOf<T>(items: T[], tail: number): T[] {
+  return tail < 0 ? items : items.slice(Math.max(0, items.length - tail));
+}
+
+async function showFile(run: Run, reach: Reach, host: Host, service: string, { follow, tail, sinceMs }: LogOptions): Promise<void> {
+  const { api, terminal } = run.context;
+  const request: LogRequest = { folder: logFolder(service), tail, mostBytes, sinceSeconds: sinceMs && sinceMs / 1000, followSeconds: 0 };
+  const since = api.now() - (sinceMs ?? Infinity) - 1000;
+  const lines = new LogLines();
+  let isRecent = sinceMs === undefined;
+  let held: string[] = [];
+  await readLog(reach, request, async ({ data, encoding, cut, offsetMinutes }) => {
+    if (cut && tail < 0 && sinceMs === undefined) terminal.warn(`only the last ${shortBytes(mostBytes)} is shown. For all of it, use ${pluginCommand('cp')}`);
+    const recent = lines.take(Buffer.from(data, 'base64'), encoding, cut).filter((line) => (isRecent ||= (timeOfLine(line, api.now(), offsetMinutes) ?? -Infinity) >= since));
+    if (tail < 0) await printAll(run, recent);
+    else held = lastOf(held.concat(recent), tail);
+  });
+  await printAll(run, lastOf([...held, ...(follow || !isRecent ? [] : lines.rest())], tail));
+  if (!request.cursor && !follow) throw new PluginError(`${host.name} has no log in ${request.folder}`, { hints: [`It may log to Windows instead: ${pluginCommand('logs', host.name, 'events')}`] });
+  request.cursor ??= { path: '', position: 0, head: '' };
+  while (follow) await readLog(reach, Object.assign(request, { followSeconds }), ({ data, encoding }) => printAll(run, lines.take(Buffer.from(data, 'base64'), encoding, false)));
+}
+
+async function showEvents(run: Run, reach: Reach, logs: readonly string[], { follow, tail, sinceMs }: LogOptions): Promise<void> {
+  const most = tail < 0 ? mostEvents : Math.min(Math.max(tail, 1), mostEvents);
+  const first = await readEvents(reach, { logs, most, sinceSeconds: sinceMs && sinceMs / 1000, waitSeconds: 0 });
+  await printAll(run, lastOf(first.events, tail).map(eventLine));
+  for (let afterMs = first.events.at(-1)?.at ?? first.now; follow; ) {
+    const { events } = await readEvents(reach, { logs, most: mostEvents, afterMs, waitSeconds: followSeconds });
+    afterMs = events.at(-1)?.at ?? afterMs;
+    await printAll(run, events.map(eventLine));
+  }
+}
+
+async function showOperatorLines(run: Run, host: Host, { follow, tail, sinceMs }: LogOptions): Promise<void> {
+  const sinceSeconds = sinceMs === undefined ? undefined : String(Math.ceil(sinceMs / 1000));
+  async function* ownLines(query: Record<string, string | undefined>): AsyncGenerator<string> {
+    const log = await openOperatorLog(run.context.api, run.operator, query);
+    for await (const line of createInterface({ input: log })) {
+      const entry = parseLogLine(line);
+      if (entry && isAbout(entry, host)) yield line;
+    }
+  }
+  let held: string[] = [];
+  for await (const line of ownLines({ sinceSeconds })) held = tail < 0 ? (held.push(line), held) : lastOf([...held, line], tail);
+  await printAll(run, held);
+  if (!follow) return;
+  // The two requests overlap, so that no line falls between them.
+  for await (const line of ownLines({ follow: 'true', sinceSeconds: '2' })) if (!held.slice(-200).includes(line)) await printAll(run, [line]);
+}
