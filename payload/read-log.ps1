@@ -16,14 +16,14 @@ function Get-EncodingName($Stream) {
     if ($head[0] -eq 254 -and $head[1] -eq 255) { 'utf-16be' } else { 'utf-8' }
 }
 
-# A line's time as klog (with no year) or as an RFC 3339 logger writes it, in a form that sorts.
+# A line's time as klog or containerd writes it, both by the local clock, in a form that sorts.
 function Get-FirstStamp([string] $Text) {
-    if ($Text -match '(?m)^[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d)|^(?:time="|ts=)?\d{4}-(\d\d)-(\d\d)T(\d\d:\d\d:\d\d)') { -join (1..6 | ForEach-Object { $Matches[$_] }) }
+    if ($Text -match '(?m)^[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d)|^time="\d{4}-(\d\d)-(\d\d)T(\d\d:\d\d:\d\d)') { -join (1..6 | ForEach-Object { $Matches[$_] }) }
 }
 
 # Reads backwards, only as far as the lines or the time that were asked for. The plugin trims the rest.
 function Find-Start($Stream, [string] $Encoding) {
-    $since = if ($Request.sinceSeconds) { (Get-Date).AddSeconds(-$Request.sinceSeconds).AddHours(-14).ToString('MMddHH\:mm\:ss') }
+    $since = if ($Request.sinceSeconds) { (Get-Date).AddSeconds(-$Request.sinceSeconds).AddMinutes(-5).ToString('MMddHH\:mm\:ss') }
     $position = $Stream.Length - $Stream.Length % 2
     $lines = 0
     while ($position -gt 0 -and $Stream.Length - $position -lt $Request.mostBytes) {

@@ -22,7 +22,7 @@ await updateManifest();
 utimesSync(join(dist, 'main.js'), started, started);
 
 async function bundle() {
-  const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  const { dependencies = {} } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
   return build({
     absWorkingDir: root,
     entryPoints: entries.map((name) => `src/${name}.ts`),

@@ -19,7 +19,7 @@ export default class Repair extends ClusterCommand {
 const { withRun } = await import('../lib/cli/change-hosts.ts');
 const { conclude } = await import('../lib/cli/result-view.ts');
 const choice = { ...flags, names: args.name };
-const only = flags.only?.flat() ?? [];
+const only = flags.only ?? [];
 const request = { ids: selectRemedies(only), narrowed: only.length > 0, named: !choosesNothing(choice), drain: drainOptions(flags) };
 const repaired = await withRun(context, flags, async (run) => repair(run, { ...request, hosts: await chooseOrAll(context, run.snapshot, choice) }, runnerOptions(flags)));
 await conclude(context.terminal, { command: 'repair', done: 'repaired', dryRun: flags['dry-run'], output: flags.output, ...repaired });

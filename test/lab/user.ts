@@ -28,7 +28,10 @@ export class Laptop {
     const bin = join(home, 'bin');
     for (const folder of [bin, join(home, '.ssh')]) mkdirSync(folder, { recursive: true });
     for (const name of LAUNCHERS) symlinkSync(join(projectRoot, 'bin', `${name}.js`), join(bin, name));
-    for (const name of ['oc', 'kubectl']) symlinkSync(join(toolsBin, name), join(bin, name));
+    for (const name of ['oc', 'kubectl']) {
+symlinkSync(join(toolsBin, name), join(bin, name));
+symlinkSync(join(projectRoot, 'bin', 'complete-windows.js'), join(bin, `${name}_complete-windows`));
+}
     this.env = {
       ...Object.fromEntries(INHERITED.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []))),
       HOME: home,

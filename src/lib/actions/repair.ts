@@ -1,4 +1,5 @@
 import { type FindingId, findingIds } from '../checks/catalog.ts';
+import { remedies } from '../checks/remedies.ts';
 import { type Finding, runChecks } from '../checks/run.ts';
 import { syncEndpoints } from '../cluster/endpoints.ts';
 import { requireRights, rights } from '../cluster/rights.ts';
@@ -18,15 +19,6 @@ import { runAction, type RunnerOptions } from './runner.ts';
 import type { Action } from './step.ts';
 import type { ClusterSurvey } from './survey.ts';
 
-/** The findings that have a safe remedy, by the words that `--only` takes. */
-export const remedies = {
-  annotations: ['node/version-missing', 'node/desired-version-missing', 'node/key-hash-mismatch', 'node/username-invalid', 'node/label-missing', 'node/upgrade-stuck'],
-  endpoints: ['metrics/endpoints-stale'],
-  services: ['service/missing', 'service/stopped', 'service/misdefined', 'service/start-failed'],
-  files: ['payload/drift', 'payload/file-locked'],
-  csrs: ['node/csr-pending'],
-  operator: ['operator/left-paused'],
-} as const satisfies Record<string, readonly FindingId[]>;
 
 const claimsOf: Partial<Record<FindingId, readonly Claim[]>> = {
   'node/version-missing': ['hash'],

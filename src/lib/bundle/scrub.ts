@@ -10,7 +10,7 @@ const dropped = new Set(['kubectl.kubernetes.io/last-applied-configuration', 'wi
 
 /** The part as it may be shared. Objects lose the fields that can hold secrets, and all text is redacted. */
 export function scrub<K extends keyof RawParts>(name: K, value: RawParts[K]): unknown {
-  const kept = name === 'operator' && value ? withOwnConfigMaps(value as NonNullable<RawParts['operator']>) : name === 'pods' ? (value as Json[]).map(withoutAnnotations) : value;
+  const kept = name === 'operator' && value ? withOwnConfigMaps(value as unknown as NonNullable<RawParts['operator']>) : name === 'pods' ? (value as Json[]).map(withoutAnnotations) : value;
   const isObjects = !['reports', 'key', 'log'].includes(name);
   return JSON.parse(JSON.stringify(kept), (key, field: unknown) => {
     if (isObjects && dropped.has(key)) return key.endsWith('/username') ? '<redacted>' : undefined;

@@ -18,10 +18,10 @@ export abstract class ClusterCommand extends Command {
   #commandLine?: Promise<unknown>;
   #api?: Api;
 
-  protected abstract execute(context: Context): Promise<void | ExitCode>;
+  protected abstract execute(context: Context): Promise<void | number>;
 
   /** Gives the exit code. Only a bad command line throws. */
-  async run(): Promise<ExitCode | 0> {
+  async run(): Promise<number> {
     const flags = (await this.parse()).flags as GlobalFlags;
     const lifetime = new Lifetime({
       // Every command that changes things has --dry-run, and must not stop half way because nobody reads its output.
@@ -44,11 +44,11 @@ export abstract class ClusterCommand extends Command {
       return reportFailure(error, process.stderr, Boolean(flags.v));
     };
 
-    let exitCode: ExitCode | 0 = 0;
+    let exitCode: number;
     try {
       exitCode = (await this.execute(this.#context(flags, terminal, lifetime.signal))) ?? 0;
     } catch (error) {
-      if (!lifetime.caused(error)) exitCode = report(error);
+      exitCode = lifetime.caused(error) ? 0 : report(error);
     }
     terminal.close();
     this.#api?.close();

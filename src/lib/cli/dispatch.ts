@@ -25,7 +25,11 @@ async function dispatch(argv: string[], root: string, loadCommands: () => Promis
     process.stdout.write(`${config.userAgent}\n`);
     return 0;
   }
-  const words = argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv;
+  if (argv[0] === '__complete') {
+  process.stdout.write(`${await (await import('./complete.ts')).complete(argv.length > 1 ? argv.slice(1) : [''], config)}\n`);
+  return 0;
+}
+const words = argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv;
   const { id, rest } = findSubject(words, config);
   const options = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
   const wantsHelp = options.some((word) => helpFlags.includes(word));

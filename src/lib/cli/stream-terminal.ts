@@ -18,7 +18,7 @@ export interface TerminalOptions {
   interrupt: () => void;
 }
 
-type Question = { type: 'confirm'; default: false } | { type: 'select'; choices: { name: string; value: string }[] };
+type Question = { type: 'input' } | { type: 'confirm'; default: false } | { type: 'select'; choices: { name: string; value: string }[] };
 
 export class StreamTerminal implements Terminal {
   readonly style: Style;
@@ -64,7 +64,11 @@ printData(value: unknown, format: 'json' | 'yaml'): void {
     return this.#ask(question, { type: 'confirm', default: false });
   }
 
-  choose(question: string, choices: readonly string[]): Promise<string> {
+  ask(question: string): Promise<string> {
+  return this.#ask(question, { type: 'input' });
+}
+
+choose(question: string, choices: readonly string[]): Promise<string> {
     const named = choices.map((value) => ({ name: printable(oneLine(value)), value }));
     return this.#ask(question, { type: 'select', choices: named });
   }

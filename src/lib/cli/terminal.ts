@@ -17,7 +17,8 @@ write(text: string): void;
   debug(level: number, text: string): void;
   /** Asks a yes-or-no question, which defaults to no. Only when `interactive`. */
   confirm(question: string): Promise<boolean>;
-  choose(question: string, choices: readonly string[]): Promise<string>;
+  ask(question: string): Promise<string>;
+choose(question: string, choices: readonly string[]): Promise<string>;
   /** Shows a piece of work on stderr: one redrawn line on a terminal, plain lines elsewhere. */
   begin(title: string): Task;
 }

@@ -43,6 +43,10 @@ export async function discardWorkFolder(reach: Reach): Promise<void> {
   await runScript(reach, { ...changing, name: 'discard', reply: nothing }, {});
 }
 
+export async function replaceFiles(reach: Reach, moves: readonly { from: string; to: string }[]): Promise<void> {
+  await runScript(reach, { ...changing, name: 'replace-files', reply: nothing }, { moves });
+}
+
 export interface Wipe {
   /** Emptied, but for `keep`. */
   folders: readonly string[];

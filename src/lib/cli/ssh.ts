@@ -1,0 +1,95 @@
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { pipeline } from 'node:stream/promises';
+import pLimit from 'p-limit';
+import { abortable } from '../abortable.ts';
+import type { Run } from '../actions/run.ts';
+import { attempt } from '../cluster/snapshot.ts';
+import { PluginError } from '../errors.ts';
+import type { Host } from '../fleet/model.ts';
+import { type RemoteCommand, startCommand } from '../host/remote-command.ts';
+
+async function start({ access, context: { signal } }: Run, host: Host, words: readonly string[], pty: boolean): Promise<RemoteCommand> {
+  const { columns: cols = 80, rows = 24 } = process.stdout;
+  const connection = await (await access.logIn(host, signal)).connection(signal);
+  return startCommand(connection, words, pty ? { cols, rows, term: process.env.TERM ?? 'xterm' } : undefined, signal);
+}
+
+/** Gives the remote status. What the host prints is passed on as it is. */
+export async function runOnHost(run: Run, host: Host, words: readonly string[], forcePty: boolean): Promise<number> {
+  const { stdin, stdout, stderr } = process;
+  const pty = forcePty || (words.length === 0 && stdin.isTTY === true);
+  const { channel, ended } = await start(run, host, words, pty);
+  const resize = (): void => channel.setWindow(stdout.rows, stdout.columns, 0, 0);
+  // In raw mode Ctrl-C is a key like any other, and goes to the host.
+  const raw = pty && stdin.isTTY;
+  if (raw) stdin.setRawMode(true);
+  if (pty) stdout.on('resize', resize);
+  stdin.pipe(channel).pipe(stdout, { end: false });
+  channel.stderr.pipe(stderr, { end: false });
+  try {
+    return await ended;
+  } finally {
+    stdout.off('resize', resize);
+    stdin.unpipe(channel);
+    if (raw) stdin.setRawMode(false);
+  }
+}
+
+/** Each line is labelled with its host. Gives the highest status. */
+export async function runOnHosts(run: Run, hosts: readonly Host[], words: readonly string[], parallel: number): Promise<number> {
+  const { terminal } = run.context;
+  const statuses = await pLimit(parallel).map(hosts, async (host) => {
+    const runThere = async (): Promise<number> => {
+      const { channel, ended } = await start(run, host, words, false);
+      channel.end();
+      createInterface({ input: channel, crlfDelay: Infinity }).on('line', (line) => terminal.print(`${host.name}: ${line}`));
+      createInterface({ input: channel.stderr, crlfDelay: Infinity }).on('line', (line) => terminal.note(`${host.name}: ${line}`));
+      return ended;
+    };
+    const { value: status, error } = await attempt(runThere());
+    if (error) terminal.note([`${host.name}: error: ${error.message}`, ...error.hints].join('\n  '));
+    else if (status !== 0) terminal.note(`${host.name}: exit status ${status}`);
+    return error ? error.exitCode : status;
+  });
+  return Math.max(0, ...statuses);
+}
+
+/** For OpenSSH's ProxyCommand: only the route is ours. */
+export async function proxyToHost({ access, context: { signal } }: Run, host: Host): Promise<number> {
+  const tunnel = await access.tunnel(host, signal);
+  process.stdin.once('end', () => tunnel.destroy()).pipe(tunnel);
+  await pipeline(tunnel, process.stdout, { end: false, signal }).catch(() => signal.throwIfAborted());
+  return 0;
+}
+
+export interface Forward {
+  local: number;
+  remote: number;
+}
+
+/** Runs until Ctrl-C. A dropped connection is made again for the next client. */
+export async function forwardPorts({ access, context: { signal, terminal } }: Run, host: Host, forwards: readonly Forward[]): Promise<void> {
+  const { createServer } = await import('node:net');
+  const session = await access.logIn(host, signal);
+  for (const { local, remote } of forwards) {
+    const server = createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
+      const carry = async (): Promise<void> => {
+        const channel = await (await session.connection(signal)).forward(remote, signal);
+        client.once('close', () => channel.close()).pipe(channel).pipe(client);
+        channel.on('error', () => client.destroy()).once('close', () => client.end());
+      };
+      client.on('error', () => client.destroy());
+      carry().catch((error: Error) => {
+        client.destroy();
+        if (!signal.aborted) terminal.warn(`${host.name} would not connect to its port ${remote}: ${error.message}`);
+      });
+    });
+    await once(server.listen({ port: local, host: '127.0.0.1', signal }), 'listening').catch((error: NodeJS.ErrnoException) => {
+      const reason = error.code === 'EADDRINUSE' ? 'it is in use' : error.code === 'EACCES' ? 'that needs more rights' : error.message;
+      throw new PluginError(`cannot listen on port ${local}: ${reason}`, { hints: [`Name another as LOCAL:${remote}, or let one be chosen with :${remote}`] });
+    });
+    terminal.print(`Forwarding from 127.0.0.1:${(server.address() as { port: number }).port} -> ${remote}`);
+  }
+  await abortable(new Promise(() => undefined), signal);
+}

@@ -1,0 +1,119 @@
+import { randomBytes } from 'node:crypto';
+import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { basename, join, posix } from 'node:path';
+import type { Progress } from '../cli/terminal.ts';
+import { messageOf, PluginError, UsageError } from '../errors.ts';
+import { systemReason } from '../whole-file.ts';
+import { type Connection, sftpPath } from './connection.ts';
+import type { Reach } from './operations/script.ts';
+import { replaceFiles } from './operations/files.ts';
+
+export interface Copied {
+  files: number;
+  bytes: number;
+}
+
+interface Copying extends Reach {
+  progress: Progress;
+  warn(text: string): void;
+}
+
+const pipelining = { chunkSize: 32 * 1024, concurrency: 64 };
+const deepest = 64;
+const partSuffix = (): string => `.${randomBytes(4).toString('hex')}.part`;
+
+/** A name from a host must not lead out of the target folder, on any system. */
+export function isPlainName(name: string): boolean {
+  return !/^\.*$|[\\/:\p{Cc}]/u.test(name);
+}
+
+/** As `cp -r`: into the target if that is a folder, and otherwise as the target. No file is ever left half-written. */
+export async function download(copying: Copying, remote: string, local: string): Promise<Copied> {
+  const { session, signal, progress } = copying;
+  const connection = await session.connection(signal);
+  const { client } = await connection.files(signal);
+  const copied = { files: 0, bytes: 0 };
+  const copy = async (from: string, to: string, isFolder: boolean, depth: number): Promise<void> => {
+    if (depth > deepest) throw new PluginError(`${from} is more than ${deepest} folders deep`);
+    if (!isFolder) {
+      const part = to + partSuffix();
+      const step = (alive: () => void) => (done: number, _: number, total: number) => (alive(), progress.bytes(done, total));
+      progress.detail(posix.basename(from));
+      try {
+        await explained(`cannot copy ${from} to ${to}`, connection.during(signal, (alive) => client.fastGet(from, part, { ...pipelining, step: step(alive) })));
+        copied.bytes += (await stat(part)).size;
+        copied.files++;
+        return await rename(part, to);
+      } finally {
+        await rm(part, { force: true });
+      }
+    }
+    await explained(`cannot make ${to}`, mkdir(to, { recursive: true }));
+    for (const { name, type } of await explained(`cannot list ${from}`, connection.during(signal, () => client.list(from)))) {
+      if (!isPlainName(name)) throw new PluginError(`the host lists "${name}" in ${from}, which could lead out of ${to}`);
+      if (type === 'l') copying.warn(`left out the link ${from}/${name}`);
+      else await copy(`${from}/${name}`, join(to, name), type === 'd', depth + 1);
+    }
+  };
+  const source = sftpPath(remote).replace(/(?<=[^:/])\/+$/, '');
+  const kind = await kindOnHost(connection, source, signal);
+  if (!kind) throw new UsageError(`there is no ${remote} on the host`, { hints: ['In a POSIX shell, write the path with / or in quotes.'] });
+  const into = /[\\/]$/.test(local) || (await stat(local).catch(() => undefined))?.isDirectory();
+  if (into) await explained(`cannot make ${local}`, mkdir(local, { recursive: true }));
+  await copy(source, into && isPlainName(posix.basename(source)) ? join(local, posix.basename(source)) : local, kind === 'folder', 0);
+  return copied;
+}
+
+export async function upload(copying: Copying, local: string, remote: string): Promise<Copied> {
+  const { session, signal, progress } = copying;
+  const connection = await session.connection(signal);
+  const copied = { files: 0, bytes: 0 };
+  const moves: { from: string; to: string }[] = [];
+  const copy = async (from: string, to: string, depth: number): Promise<void> => {
+    const stats = await stat(from).catch((error: unknown) => Promise.reject(new UsageError(`cannot read ${from}: ${systemReason(error)}`)));
+    if (depth > deepest) throw new UsageError(`${from} is more than ${deepest} folders deep`);
+    if (stats.isDirectory()) {
+      await session.makeFolder(to, { signal });
+      for (const name of await readdir(from)) {
+        if (!isPlainName(name)) throw new UsageError(`Windows cannot have a file called "${name}"`);
+        await copy(join(from, name), `${to}/${name}`, depth + 1);
+      }
+    } else if (stats.isFile()) {
+      const part = to + partSuffix();
+      moves.push({ from: part, to });
+      progress.detail(basename(from));
+      await session.upload(from, part, { signal, onProgress: (done) => progress.bytes(done, stats.size) });
+      copied.files++;
+      copied.bytes += stats.size;
+    } else copying.warn(`left out ${from}, which is not a file`);
+  };
+  const { client } = await connection.files(signal);
+  const typed = sftpPath(remote || '.');
+  const target = typed.startsWith('/') ? typed : posix.join(await connection.during(signal, () => client.realPath('.')), typed);
+  const into = /[\\/]$/.test(remote) || (await kindOnHost(connection, target, signal)) === 'folder';
+  const to = into ? posix.join(target, basename(local)) : target;
+  const windowsPath = (path: string): string => path.replace(/^\//, '').replaceAll('/', '\\');
+  try {
+    await session.makeFolder(posix.dirname(to), { signal });
+    await copy(local, to, 0);
+    // SFTP's own rename deletes the target first on older servers.
+    await replaceFiles(copying, moves.map(({ from, to }) => ({ from: windowsPath(from), to: windowsPath(to) })));
+  } catch (error) {
+    await connection.during(AbortSignal.timeout(5000), () => Promise.all(moves.map(({ from }) => client.delete(from, true)))).catch(() => undefined);
+    throw error;
+  }
+  return copied;
+}
+
+async function kindOnHost(connection: Connection, path: string, signal: AbortSignal): Promise<'file' | 'folder' | undefined> {
+  const { sftp } = await connection.files(signal);
+  return connection.during(signal, () => new Promise((resolve) => sftp.stat(path, (error, stats) => resolve(error ? undefined : stats.isDirectory() ? 'folder' : 'file'))));
+}
+
+async function explained<T>(what: string, work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    throw error instanceof PluginError ? error : new PluginError(`${what}: ${messageOf(error).replace(/^\w+(->|: )/, '')}`);
+  }
+}
