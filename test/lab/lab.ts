@@ -14,6 +14,7 @@ import { Controllers } from './controllers/index.ts';
 import type { Container } from './front/container.ts';
 import type { Front } from './front/index.ts';
 import { killGroup } from './lifeline.ts';
+import { workerIgnition } from './operator/generated-files.ts';
 import { Image } from './operator/image.ts';
 import { Operator } from './operator/index.ts';
 import { publicKeyLine } from './operator/keys.ts';
@@ -48,7 +49,7 @@ export class Lab {
     this.front = front;
     this.laptop = new Laptop(join(dir, 'home'), toolsBin, { server: front.url, ca: controlPlane.ca, token: controlPlane.userToken });
     const cluster = { internalUrl: INTERNAL_URL, localUrl: controlPlane.url };
-    const common = { dir: join(dir, 'hosts'), toolsBin, cluster, shell, timings, authorizedKeys: [publicKeyLine(privateKey)] };
+    const common = { dir: join(dir, 'hosts'), toolsBin, cluster, shell, timings, authorizedKeys: [publicKeyLine(privateKey)], docker: release.features.docker, build: release.features.docker ? 19042 : undefined, ignition: () => workerIgnition(this.api) };
     this.cluster = openCluster(controlPlane, settings, new Hosts(common, (hosts) => this.laptop.learn(hosts)), this.#end.signal);
     this.api = this.cluster.api;
     this.operator = new Operator(this.cluster, new Image(this.cluster, join(dir, 'image'), lifeline));

@@ -32,9 +32,8 @@ export function choosesNothing({ names = [], selector, machineset, all }: Choice
 }
 
 /** For `NAME [THING…]`: when flags choose the hosts, the first argument is a thing too. */
-export function nameThenRest(flags: Choice, first: string | undefined, rest: readonly string[] = []): [names: string[], things: string[]] {
-  const head = first === undefined ? [] : [first];
-  return choosesNothing(flags) ? [head, [...rest]] : [[], [...head, ...rest]];
+export function nameThenRest(flags: Choice, words: readonly string[] = []): [names: string[], things: string[]] {
+  return choosesNothing(flags) ? [words.slice(0, 1), words.slice(1)] : [[], [...words]];
 }
 
 /** With nothing chosen, a terminal is offered a list. */

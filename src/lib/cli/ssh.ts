@@ -11,8 +11,7 @@ import { type RemoteCommand, startCommand } from '../host/remote-command.ts';
 
 async function start({ access, context: { signal } }: Run, host: Host, words: readonly string[], pty: boolean): Promise<RemoteCommand> {
   const { columns: cols = 80, rows = 24 } = process.stdout;
-  const connection = await (await access.logIn(host, signal)).connection(signal);
-  return startCommand(connection, words, pty ? { cols, rows, term: process.env.TERM ?? 'xterm' } : undefined, signal);
+  return startCommand({ session: await access.logIn(host, signal), signal }, words, pty ? { cols, rows, term: process.env.TERM ?? 'xterm' } : undefined);
 }
 
 /** Gives the remote status. What the host prints is passed on as it is. */

@@ -1,15 +1,17 @@
+import { randomBytes } from 'node:crypto';
+import { promisify } from 'node:util';
 import type { ClientChannel, PseudoTtyOptions } from 'ssh2';
-import { PluginError, UsageError } from '../errors.ts';
-import type { Connection } from './connection.ts';
-
-/** cmd takes no longer line, and may be the host's default shell. */
-const longestLine = 8191;
-const statusMarker = '#oc-windows-exit:';
+import { PluginError } from '../errors.ts';
+import { sftpPath } from './connection.ts';
+import type { Reach } from './operations/script.ts';
 
 export interface RemoteCommand {
   channel: ClientChannel;
   ended: Promise<number>;
 }
+
+/** PowerShell as the default shell turns every failure's status into 1. To cmd, these are only more arguments. */
+const keepStatus = '; exit $LASTEXITCODE';
 
 /** One word is PowerShell code. Several are a program and its arguments, and each stays one word. */
 export function toPowerShell(words: readonly string[]): string {
@@ -19,43 +21,35 @@ export function toPowerShell(words: readonly string[]): string {
   return `& ${quoted.join(' ')}`;
 }
 
-/**
- * The code goes encoded, so that it means the same under either default shell. PowerShell as the default shell turns
- * every failure's status into 1, so the script also says its status on stderr, where there is no terminal to see it.
- */
-function commandLine(words: readonly string[], pty: boolean): string {
-  if (words.length === 0) return 'powershell.exe -NoLogo';
-  const script = [
-    "$ProgressPreference='SilentlyContinue';$global:LASTEXITCODE=0;$ocwStatus=$null",
-    // Windows PowerShell would send errors as XML.
-    'try{&{',
-    toPowerShell(words).replace(/(?<=^|[;{\n]\s*)exit\s+(\d+)(?=\s*($|[;}\n]))/g, '$global:ocwStatus=$1;exit $1'),
-    '$global:ocwOk=$?}2>&1|%{if($_-is[Management.Automation.ErrorRecord]){[Console]::Error.WriteLine("$_")}else{$_}}|Out-Default',
-    '$ocwStatus=if($global:ocwOk){0}elseif($LASTEXITCODE){$LASTEXITCODE}else{1}',
-    '}catch{[Console]::Error.WriteLine("$_");$ocwStatus=1}',
-    pty ? '' : `finally{if($ocwStatus){[Console]::Error.Write("${statusMarker}$ocwStatus")}}`,
-    'exit $ocwStatus',
-  ].join('\n');
-  const line = `powershell.exe -NoProfile -OutputFormat Text -EncodedCommand ${Buffer.from(script, 'utf16le').toString('base64')}`;
-  if (line.length <= longestLine) return line;
-  throw new UsageError('the command is too long for a Windows command line: the limit is about 2,500 characters', { hints: ['Copy it to the host as a script with cp, and run that.'] });
+/** As a file, the code means the same under either default shell. The byte order mark tells PowerShell it is UTF-8. */
+function scriptOf(words: readonly string[]): Buffer {
+  const lines = [
+    "Remove-Item -LiteralPath $PSCommandPath -Force; $ProgressPreference = 'SilentlyContinue'; try { [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false) } catch {}",
+    toPowerShell(words),
+    'if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 } }',
+  ];
+  return Buffer.from(`\uFEFF${lines.join('\r\n')}\r\n`);
 }
 
-export async function startCommand(connection: Connection, words: readonly string[], pty: PseudoTtyOptions | undefined, signal: AbortSignal): Promise<RemoteCommand> {
-  const channel = await connection.exec(commandLine(words, pty !== undefined), { pty }, signal);
-  let stated: number | undefined;
-  const push = channel.stderr.push.bind(channel.stderr);
-  channel.stderr.push = (chunk: Buffer | null): boolean => {
-    const at = chunk?.lastIndexOf(statusMarker) ?? -1;
-    if (!chunk || at < 0) return push(chunk);
-    stated = Number.parseInt(chunk.subarray(at + statusMarker.length).toString());
-    return at === 0 || push(chunk.subarray(0, at));
-  };
+/** With no words, an interactive PowerShell. */
+export async function startCommand({ session, signal }: Reach, words: readonly string[], pty: PseudoTtyOptions | undefined): Promise<RemoteCommand> {
+  const path = words.length > 0 ? `C:\\Windows\\Temp\\oc-windows-${randomBytes(8).toString('hex')}.ps1` : undefined;
+  if (path) await session.write(path, scriptOf(words), { signal });
+  const connection = await session.connection(signal);
+  const line = path ? `powershell.exe -NoProfile -ExecutionPolicy Bypass -File ${path} ${keepStatus}` : 'powershell.exe -NoLogo';
+  const channel = await connection.exec(line, { pty }, signal);
   const closed = new Promise<number>((resolve, reject) => {
     channel.on('error', () => undefined).once('close', (code: unknown) => {
-      if (typeof code === 'number') setImmediate(() => resolve(stated === undefined ? code : stated & 0xff || 1));
+      // Windows' statuses have 32 bits, and a failure must not become 0 here.
+      if (typeof code === 'number') resolve(code === 0 ? 0 : code & 0xff || 1);
       else reject(new PluginError('the remote command was ended before it gave a status'));
     });
   });
-  return { channel, ended: connection.during(signal, () => closed, Infinity) };
+  // Code that does not parse has not deleted itself.
+  const tidy = async (): Promise<void> => {
+    const patience = AbortSignal.timeout(5000);
+    const { sftp } = await connection.files(patience);
+    await connection.during(patience, () => promisify(sftp.unlink.bind(sftp))(sftpPath(path ?? '')));
+  };
+  return { channel, ended: connection.during(signal, () => closed, Infinity).finally(() => path && tidy().catch(() => undefined)) };
 }

@@ -16,7 +16,7 @@ export function parseChecksums(content: Buffer): Map<string, string> {
 
 /** The content of the entry with the base name of `path`. An entry's own name is never used as a path. */
 export async function* unpacked(archive: Content, path: string, origin: string): AsyncGenerator<Buffer> {
-  const { extract } = await import('tar-stream');
+  const { extract } = (await import('tar-stream')).default;
   const name = posix.basename(path);
   const entries = extract();
   const fed = pipeline(gunzipped(archive), entries as unknown as NodeJS.WritableStream);

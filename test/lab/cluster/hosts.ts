@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { DOMAIN } from '../control-plane/index.ts';
 import { type HostOptions, startHost, type WindowsHost } from '../windows/index.ts';
 
-type Common = 'dir' | 'toolsBin' | 'cluster' | 'shell' | 'authorizedKeys' | 'timings';
+type Common = 'dir' | 'toolsBin' | 'cluster' | 'shell' | 'authorizedKeys' | 'timings' | 'docker' | 'build' | 'ignition';
 
 export type ServerOptions = Pick<HostOptions, 'name'> & Partial<Omit<HostOptions, 'dir' | 'toolsBin' | 'cluster'>>;
 
@@ -22,7 +22,11 @@ export class Hosts {
     this.#onChange = onChange;
   }
 
-  all(): WindowsHost[] {
+  ignition(): Promise<string> {
+  return this.#common.ignition();
+}
+
+all(): WindowsHost[] {
     return [...this.#running.keys()];
   }
 

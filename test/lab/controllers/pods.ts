@@ -37,7 +37,7 @@ export function pods(cluster: Cluster): Queue {
 
     if (deletedNodes.has(spec.nodeName) || (kubeletAlive && metadata.deletionTimestamp)) {
       await api.delete(path, { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid } });
-    } else if (kubeletAlive && status.phase === 'Pending' && !status.conditions) {
+    } else if (kubeletAlive && status.phase === 'Pending' && !status.conditions?.some(({ type }) => type === 'Ready')) {
       await api.patchStatus(path, { metadata: unchanged(pod), status: runningStatus(pod) });
     }
   }

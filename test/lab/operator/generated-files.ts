@@ -1,5 +1,5 @@
 import { parse, stringify } from 'yaml';
-import { tolerate } from '../api/client.ts';
+import { type Api, tolerate } from '../api/client.ts';
 import { fromBase64, type KubeObject, type Secret, toBase64, type Untyped } from '../api/objects.ts';
 import { MCO_NAMESPACE, paths } from '../api/paths.ts';
 import { CLOUD_CONFIG, CREDENTIAL_PROVIDERS } from '../cluster/machine-config.ts';
@@ -38,14 +38,21 @@ export async function generatedFiles(run: Run): Promise<Record<string, string>> 
   };
 }
 
-export async function token(run: Run, namespace: string, name: string): Promise<Record<string, string>> {
+/** The two files of a worker's ignition that wmcb takes. */
+export async function workerIgnition(api: Api): Promise<string> {
+  const { data = {} } = await api.read<Secret>(paths.secrets(MCO_NAMESPACE, 'node-bootstrapper-token'));
+  const { spec } = await api.read(paths.controllerConfigs('machine-config-controller'));
+  return JSON.stringify({ 'bootstrap-kubeconfig': kubeconfig('kubelet', data), 'kubelet-ca.crt': fromBase64(spec.kubeAPIServerServingCAData) });
+}
+
+async function token(run: Run, namespace: string, name: string): Promise<Record<string, string>> {
   return until(run, `a token in ${name}`, async () => {
     const { data } = await run.api.read<Secret>(paths.secrets(namespace, name));
     return data?.token ? data : undefined;
   });
 }
 
-export function kubeconfig(user: string, secret: Record<string, string>): string {
+function kubeconfig(user: string, secret: Record<string, string>): string {
   return JSON.stringify({
     preferences: {},
     clusters: [{ name: 'local', cluster: { server: INTERNAL_URL, 'certificate-authority-data': secret['ca.crt'] } }],

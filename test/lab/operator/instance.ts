@@ -5,7 +5,9 @@ import { REBOOT_REQUIRED, UPGRADING, VERSION } from './names.ts';
 import { mark, nodeAt, type Run, until } from './run.ts';
 import * as wicd from './wicd-generation.ts';
 
-export const generations = { wicd };
+import * as wmcb from './wmcb-generation.ts';
+
+export const generations = { wicd, wmcb };
 
 /** Configures from the start, with no drain. A Node of another version is drained and taken apart first. */
 export async function bringUpToDate(run: Run, instance: Instance, node: Node | undefined): Promise<void> {

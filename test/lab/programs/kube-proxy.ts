@@ -11,7 +11,7 @@ interface Settings {
 }
 
 const FLAGS: FlagRules = {
-  optional: ['config', 'proxy-mode', 'feature-gates', 'hostname-override', 'kubeconfig', 'cluster-cidr', 'network-name', 'source-vip', 'v'],
+  optional: ['config', 'proxy-mode', 'feature-gates', 'hostname-override', 'kubeconfig', 'cluster-cidr', 'network-name', 'source-vip', 'v', 'log-dir', 'logtostderr'],
   switches: ['windows-service', 'enable-dsr'],
 };
 

@@ -7,7 +7,6 @@ import { poll, untilStopped } from './waiting.ts';
 
 export const OVERLAY_NETWORK = 'OVNKubernetesHybridOverlayNetwork';
 
-const BASE_NETWORK = `Base${OVERLAY_NETWORK}`;
 const SUBNET = 'k8s.ovn.org/hybrid-overlay-node-subnet';
 const GATEWAY_MAC = 'k8s.ovn.org/hybrid-overlay-distributed-router-gateway-mac';
 
@@ -17,15 +16,17 @@ const FLAGS: FlagRules = {
   switches: ['windows-service'],
 };
 
+const OLD_FLAGS: FlagRules = { required: ['node', 'k8s-kubeconfig'], optional: ['logfile', 'hybrid-overlay-vxlan-port'], switches: ['windows-service'] };
+
 export const overlay: Program = {
   logFile: ({ args }) => peekFlag(args, 'logfile'),
 
   async run(context) {
     const { computer, args, log } = context;
-    const flags = parseFlags(args, FLAGS);
+    const flags = parseFlags(args, context.release.generation === 'wicd' ? FLAGS : OLD_FLAGS);
     const service = connectToServices(context, flags.has('windows-service'));
     computer.disk.require(flags.get('cert-dir'));
-    const access = readKubeconfig(computer.disk, flags.get('bootstrap-kubeconfig'));
+    const access = readKubeconfig(computer.disk, flags.get('bootstrap-kubeconfig') || flags.get('k8s-kubeconfig'));
     if (flags.has('k8s-apiserver')) access.server = flags.get('k8s-apiserver');
     if (flags.has('k8s-cacert')) new X509Certificate((access.ca = computer.disk.read(flags.get('k8s-cacert'))));
     const api = new Api(context, access);
@@ -42,17 +43,19 @@ export const overlay: Program = {
     makeNetworks(context, subnet);
     service.reportRunning();
     await poll(context, () => api.patch(path, { metadata: { annotations: { [GATEWAY_MAC]: gatewayMac(context) } } }));
-    log.info(`Network ${OVERLAY_NETWORK} is up with subnet ${subnet}`);
+    log.info(`Network ${context.release.overlay.network} is up with subnet ${subnet}`);
     await untilStopped(context);
   },
 };
 
-function makeNetworks({ computer }: Context, subnet: string): void {
+function makeNetworks({ computer, release: { overlay: { network } } }: Context, subnet: string): void {
   const { hns } = computer;
-  if (!hns.network(BASE_NETWORK)) hns.createNetwork(BASE_NETWORK, '100.64.0.0/30');
-  if (hns.network(OVERLAY_NETWORK)?.subnet !== subnet) {
-    hns.removeNetwork(OVERLAY_NETWORK);
-    hns.createNetwork(OVERLAY_NETWORK, subnet);
+  const foreign = hns.networks.find(({ name }) => !name.endsWith(network));
+  if (foreign) throw new Error(`cannot create ${network}: the adapter is bound to the network ${foreign.name}`);
+  if (!hns.network(`Base${network}`)) hns.createNetwork(`Base${network}`, '100.64.0.0/30');
+  if (hns.network(network)?.subnet !== subnet) {
+    hns.removeNetwork(network);
+    hns.createNetwork(network, subnet);
   }
   computer.dropConnections();
 }

@@ -14,6 +14,8 @@ import { type Context, Exit, type Program } from './program.ts';
 import { untilStopped } from './waiting.ts';
 import { wicd } from './wicd/index.ts';
 
+import { wmcb } from './wmcb.ts';
+
 const PROGRAMS: Record<string, Program> = {
   'azure-cloud-node-manager': cloudNodeManager,
   containerd,
@@ -22,7 +24,7 @@ const PROGRAMS: Record<string, Program> = {
   'hybrid-overlay-node': overlay,
   'kube-log-runner': logRunner,
   'kube-proxy': kubeProxy,
-  kubelet,
+  'hybrid-overlay': overlay, wmcb, kubelet,
   'windows-instance-config-daemon': wicd,
   windows_exporter: exporter,
 };
@@ -39,7 +41,8 @@ export async function play(computer: Computer, own: HostProcess, stderr?: (text:
   try {
     const logFile = program.logFile?.(context);
     if (logFile) log.open(computer.disk, logFile);
-    await (build.fault ? misbehave(context, build.fault) : program.run(context));
+    if (build.program === 'kubelet' && info.args[0] === '--version') log.raw(`Kubernetes ${build.release.kubernetes}\n`);
+else await (build.fault ? misbehave(context, build.fault) : program.run(context));
     return 0;
   } catch (error) {
     if (signal.aborted) return 0;

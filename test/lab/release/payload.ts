@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { buildExecutable } from '../programs/executable.ts';
 import { containerdConf, exporterWebConfig, modelledScript, networkConfScript } from './payload-texts.ts';
 import type { Platform, Release } from './releases.ts';
+import { wmcbEntries } from './wmcb-payload.ts';
 
 export interface PayloadFile {
   /** Under `/payload`, without `.tar.gz`. */
@@ -16,14 +17,15 @@ export interface PayloadOptions {
   serviceCidr?: string;
 }
 
-interface Entry {
+export interface Entry {
   path: string;
   folder: string;
   text?: string;
-  platform?: Platform;
+  platform?: Platform | 'no host';
 }
 
-function entries({ serviceCidr = '172.30.0.0/16' }: PayloadOptions): Entry[] {
+function entries(release: Release, { serviceCidr = '172.30.0.0/16' }: PayloadOptions): Entry[] {
+  if (release.generation === 'wmcb') return wmcbEntries(release);
   return [
     { path: 'windows-instance-config-daemon.exe', folder: 'C:\\k' },
     { path: 'kube-node/kubelet.exe', folder: 'C:\\k' },
@@ -60,12 +62,12 @@ function toFile(release: Release, { path, folder, text }: Entry): PayloadFile {
 
 /** What a host on this platform gets. */
 export function payloadFiles(release: Release, platform: Platform, options: PayloadOptions = {}): PayloadFile[] {
-  return entries(options)
+  return entries(release, options)
     .filter((entry) => (entry.platform ?? platform) === platform)
     .map((entry) => toFile(release, entry));
 }
 
 /** What the operator's pod has: the files of every platform. */
 export function imageFiles(release: Release, options: PayloadOptions): PayloadFile[] {
-  return entries(options).map((entry) => toFile(release, entry));
+  return entries(release, options).map((entry) => toFile(release, entry));
 }

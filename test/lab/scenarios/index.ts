@@ -9,6 +9,8 @@ import { payloadFiles, withVersion } from '../release/index.ts';
 import { waitFor } from '../wait.ts';
 import { addMachine, addNode, loseVersion } from './hosts.ts';
 
+import { failWithOldKubelet, keepOldOverlay } from './wmcb.ts';
+
 export interface Scenario {
   about: string;
   options?: Partial<Omit<LabOptions, 'scenario'>>;
@@ -86,7 +88,14 @@ const SCENARIOS = {
       for (const name of ['windows-instance-config-daemon', 'kube-proxy']) await lab.host('win-a').services.stop(name);
     }),
   },
-  'private-network': {
+  'legacy-new-machine': { about: 'as new-machine, under operator 4.0', options: { release: '4.0' }, build: newMachine },
+'kubelet-skew': { about: "under operator 1.0, win-a's kubelet is too old, and fails with error 1053", options: { release: '1.0' }, build: besideHealthy(failWithOldKubelet) },
+'overlay-renamed': { about: 'under operator 1.0, win-a has the overlay under its old names', options: { release: '1.0' }, build: besideHealthy(keepOldOverlay) },
+byoh: {
+  about: 'win-a to win-e are bare servers, at 198.18.0.1 to 5, that the cluster does not know',
+  build: (lab) => Promise.all([...'abcde'].map((letter) => lab.cluster.hosts.start({ name: `win-${letter}` }))),
+},
+'private-network': {
     about: 'as new-machine, and the hosts refuse the direct route',
     build: (lab) => newMachine(lab).then(() => lab.laptop.loseDirectRoute()),
   },

@@ -43,6 +43,7 @@ readonly environment: Record<string, string> = {};
     this.options = options;
     this.timings = { ...TIMINGS, ...options.timings };
     this.hostname = options.hostname;
+if (options.build) Object.assign(this.build, { number: String(options.build), version: `10.0.${options.build}.2700`, product: 'Windows Server' });
     this.containersFeature = options.containersFeature;
     this.home = `C:\\Users\\${options.user.replace(/.*\\/, '')}`;
     this.disk = new Disk(join(options.dir, 'c'));
@@ -61,6 +62,12 @@ readonly environment: Record<string, string> = {};
     const { traits, options: { address } } = this;
 const { reverseName = `${hostname}.lab.test` } = traits;
 return { build, hostname, netbiosName, containersFeature, bootTime, pending: this.#pending, traits, address, reverseName };
+}
+
+async fetchIgnition(url: string, output: string, accept: string): Promise<void> {
+  const served = `https://${new URL(this.options.cluster.internalUrl).hostname}:22623/config/worker`;
+  if (url !== served || !accept.endsWith(';version=3.1.0')) throw new Error(`Unable to connect to the remote server ${url}`);
+  this.disk.write(output, await this.options.ignition());
 }
 
 registryKey(key: string): object | undefined {

@@ -33,7 +33,13 @@ export class HostNetworkService implements Hns {
     this.#computer.dropConnections();
   }
 
-  ensureEndpoint(network: HnsNetwork, name: string): HnsEndpoint {
+  addEndpoint(networkId: string, name: string): HnsEndpoint {
+  const network = this.networks.find(({ id }) => id === networkId);
+  if (!network) throw new Error('the network was not found');
+  return this.ensureEndpoint(network, name);
+}
+
+ensureEndpoint(network: HnsNetwork, name: string): HnsEndpoint {
     const existing = this.endpoints.find((endpoint) => endpoint.name === name);
     if (existing) return existing;
     const address = network.subnet.replace(/\d+\/\d+$/, String(this.endpoints.length + 3));

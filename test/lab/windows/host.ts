@@ -19,7 +19,13 @@ export interface HostOptions {
   cluster: { internalUrl: string; localUrl: string };
   /** What AWS's metadata service would call the host. By default `ip-198-18-0-1.ec2.internal` and the like. */
   cloudHostname?: string;
-  /** Whether `user` is an administrator. True by default. */
+  /** The image has Docker. */
+docker?: boolean;
+/** Windows Server 2022 unless told. */
+build?: number;
+/** What the Machine Config Server gives a worker. */
+ignition(): Promise<string>;
+/** Whether `user` is an administrator. True by default. */
   administrator?: boolean;
   timings?: Partial<Timings>;
 }
@@ -117,6 +123,7 @@ export interface Hns {
   createNetwork(name: string, subnet: string): HnsNetwork;
   /** Removes its endpoints too, and drops SSH connections. Does nothing if there is no such network. */
   removeNetwork(name: string): void;
+addEndpoint(networkId: string, name: string): HnsEndpoint;
 }
 
 export type Happening =

@@ -18,6 +18,7 @@ const WITH_CONTAINERS: Record<string, string> = {
   vmcompute: 'C:\\Windows\\system32\\vmcompute.exe',
 };
 
+const DOCKER = { docker: '"C:\\Program Files\\Docker\\dockerd.exe" --run-service' };
 const STOP_PENDING_MS = 30;
 const MIN_RECOVERY_MS = 250;
 
@@ -77,7 +78,7 @@ export class ServiceControl extends ServiceTable implements Services {
   }
 
   async boot(): Promise<void> {
-    const builtIn = { ...BUILT_IN, ...(this.#computer.containersFeature && WITH_CONTAINERS) };
+    const builtIn = { ...BUILT_IN, ...(this.#computer.options.docker && DOCKER), ...(this.#computer.containersFeature && WITH_CONTAINERS) };
     for (const [name, command] of Object.entries(builtIn)) {
       if (!this.find(name)) this.add(name, { command, startType: 'Automatic' });
     }
@@ -155,4 +156,4 @@ export class ServiceControl extends ServiceTable implements Services {
   }
 }
 
-const isBuiltIn = ({ name }: Service): boolean => name in BUILT_IN || name in WITH_CONTAINERS;
+const isBuiltIn = ({ name }: Service): boolean => name in BUILT_IN || name in DOCKER || name in WITH_CONTAINERS;

@@ -1,12 +1,14 @@
-import { parseFlags } from '../flags.ts';
+import { parseFlags, peekFlag } from '../flags.ts';
 import { connectToServices, type Context, type Program } from '../program.ts';
 import { ensureServingCertificate, logIn, startingAccess } from './credentials.ts';
-import { register, renewLease, reportStatus } from './node.ts';
+import { register, renewLease, reportStatus, runtimeIsUp } from './node.ts';
 import { syncShims } from './pods.ts';
 import { KUBELET_FLAGS, readSettings } from './settings.ts';
 
 export const kubelet: Program = {
-  async run(context) {
+logFile: ({ args }) => peekFlag(args, 'log-file'),
+async run(context) {
+if (context.release.refusesFlags) throw new Error('failed to run Kubelet: unrecognized feature gate: SCTPSupport');
     const flags = parseFlags(context.args, KUBELET_FLAGS);
     const service = connectToServices(context, flags.has('windows-service'));
     context.log.info(`Kubelet version ${context.release.kubernetes}`);
@@ -27,9 +29,10 @@ export const kubelet: Program = {
   },
 };
 
-function checkHost({ computer, pid }: Context): void {
+function checkHost(context: Context): void {
+const { computer, pid } = context;
   if (!computer.containersFeature) throw new Error('failed to run Kubelet: the Containers feature is not installed');
-  if (computer.processes.working('containerd').length === 0) {
+  if (!runtimeIsUp(context)) {
     throw new Error('failed to run Kubelet: open //./pipe/containerd-containerd: The system cannot find the file specified.');
   }
   if (computer.processes.working('kubelet').some(({ info }) => info.pid !== pid)) {

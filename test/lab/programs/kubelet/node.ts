@@ -71,9 +71,15 @@ export function reportStatus(context: Context, api: Api, settings: Settings): Pr
   });
 }
 
-function readiness({ computer }: Context): Readiness {
+export function runtimeIsUp({ computer, release }: Context): boolean {
+  return release.features.docker ? computer.services.get('docker')?.state === 'Running' : computer.processes.working('containerd').length > 0;
+}
+
+function readiness(context: Context): Readiness {
+const { computer, release, args } = context;
   const notReady = (message: string): Readiness => ({ status: 'False', reason: 'KubeletNotReady', message });
-  if (computer.processes.working('containerd').length === 0) return notReady('container runtime is down');
+  if (release.features.docker && !args.includes('--network-plugin=cni')) return notReady('network plugin is not ready');
+if (!runtimeIsUp(context)) return notReady('container runtime is down');
   if (!CNI_FILES.every((file) => computer.disk.exists(file))) {
     return notReady('container runtime network not ready: NetworkReady=false: cni plugin not initialized');
   }

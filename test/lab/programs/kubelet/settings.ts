@@ -13,7 +13,7 @@ export const KUBELET_FLAGS: FlagRules = {
     'hostname-override',
     'image-credential-provider-bin-dir',
     'image-credential-provider-config',
-    'node-ip',
+    'log-file', 'logtostderr', 'network-plugin', 'register-with-taints', 'node-ip',
     'node-labels',
     'v',
     'windows-priorityclass',
@@ -41,9 +41,11 @@ interface KubeletConf {
   serverTLSBootstrap?: boolean;
 }
 
-export function readSettings({ computer }: Context, flags: Flags): Settings {
+export function readSettings({ computer, release }: Context, flags: Flags): Settings {
   const { disk, hostname, options } = computer;
   const conf = readConf(disk, flags.get('config'));
+if (release.generation === 'wicd' && !conf.containerRuntimeEndpoint?.startsWith('npipe://')) throw new Error('containerRuntimeEndpoint is no pipe');
+const [, key, value, effect] = /^(.+)=(.+):(.+)$/.exec(flags.get('register-with-taints')) ?? [];
   if (flags.has('cloud-config')) disk.require(flags.get('cloud-config'));
   if (flags.has('image-credential-provider-config')) requireCredentialProviders(disk, flags);
   const address = flags.get('node-ip') || options.address;
@@ -54,7 +56,7 @@ export function readSettings({ computer }: Context, flags: Flags): Settings {
     nodeName: (flags.get('hostname-override') || hostname).toLowerCase(),
     address,
     labels: Object.fromEntries(labels.map((label) => label.split('=') as [string, string])),
-    taints: conf.registerWithTaints ?? [],
+    taints: conf.registerWithTaints ?? (key ? [{ key, value, effect }] : []),
     maxPods: conf.maxPods ?? 110,
     wantsServingCertificate: conf.serverTLSBootstrap === true,
   };
@@ -67,7 +69,6 @@ function readConf(disk: Disk, path: string): KubeletConf {
       throw new Error('it is not a KubeletConfiguration of kubelet.config.k8s.io/v1beta1');
     }
     if (conf.cgroupsPerQOS !== false) throw new Error('cgroupsPerQOS is not supported on Windows');
-    if (!conf.containerRuntimeEndpoint?.startsWith('npipe://')) throw new Error('containerRuntimeEndpoint is no pipe');
     requireClientCa(disk, conf.authentication?.x509?.clientCAFile ?? '');
     return conf;
   } catch (error) {
