@@ -1,4 +1,4 @@
 #!/usr/bin/env node
 // kubectl and oc run this, with the words so far, to complete the plugin.
 process.argv.splice(2, 0, '__complete');
-await import('./kubectl-windows.js');
+require('./load.cjs').load().main('kubectl');

@@ -11,8 +11,8 @@ const mayImport = {
   payload: ['fleet', 'cluster'],
   actions: ['fleet', 'checks', 'cluster', 'host', 'payload'],
   bundle: ['fleet'],
-inventory: [],
-cli: ['bundle', 'inventory', 'fleet', 'checks', 'cluster', 'host', 'payload', 'actions'],
+  inventory: [],
+  cli: ['bundle', 'inventory', 'fleet', 'checks', 'cluster', 'host', 'payload', 'actions'],
   commands: ['fleet', 'checks', 'cluster', 'host', 'payload', 'actions', 'cli'],
   lab: [],
 };

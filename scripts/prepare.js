@@ -2,4 +2,4 @@
 import { installIfNeeded, setUpWith } from './project.js';
 
 await installIfNeeded();
-await setUpWith(['scripts/build.js', '--clean']);
+await setUpWith(['scripts/build.js']);

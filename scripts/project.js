@@ -41,8 +41,8 @@ export async function installIfNeeded() {
 
 export async function buildIfNeeded() {
   const sources = readdirSync(join(root, 'src'), { recursive: true }).map((path) => join('src', path));
-  const inputs = [...sources, 'package.json', 'package-lock.json', 'scripts/build.js'];
-  const built = modified('dist/main.js');
+  const inputs = [...sources, 'package.json', 'package-lock.json', 'scripts/build.js', 'scripts/bundle.js'];
+  const built = modified('dist/main.cjs');
   if (inputs.some((path) => modified(path) > built)) await setUpWith(['scripts/build.js']);
 }
 

@@ -1,10 +1,26 @@
-import { fileURLToPath } from 'node:url';
-import { runAndExit } from './lib/cli/dispatch.ts';
+import { join } from 'node:path';
+import { type Commands, loadConfig, runAndExit } from './lib/cli/dispatch.ts';
 import { type Client, setClient } from './lib/invocation.ts';
+
+const root = join(import.meta.dirname, '..');
+
+export async function loadCommands(): Promise<Commands> {
+  return (await import('./commands.ts')).COMMANDS;
+}
 
 /** Runs the plugin as `oc windows` or `kubectl windows`. */
 export function main(client: Client): Promise<never> {
   setClient(client);
-  const root = fileURLToPath(new URL('..', import.meta.url));
-  return runAndExit(root, async () => (await import('./commands.ts')).COMMANDS);
+  return runAndExit(root, loadCommands);
+}
+
+/** For the build: loads what most commands need, so that it gets into the code cache. */
+export async function warmUp(): Promise<void> {
+  await Promise.all([
+    loadConfig(root),
+    loadCommands(),
+    import('./lib/cli/help.ts'),
+    import('./lib/cli/status.ts'),
+    import('./lib/cli/change-hosts.ts'),
+  ]);
 }

@@ -7,7 +7,7 @@ export default class Completion extends ClusterCommand {
   static override summary = 'Print what turns on completion in a shell';
   static override description = 'Commands, flags, hosts, services and finding ids are then completed.';
   static override examples = ['<%= config.bin %> completion bash'];
-  static override args = {shell: Args.string({ description: 'The shell', required: true, options: [...shells] })};
+  static override args = { shell: Args.string({ description: 'The shell', required: true, options: [...shells] }) };
 
   protected async execute(context: Context): Promise<void> {
     const { args } = await this.parse(Completion);

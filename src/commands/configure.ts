@@ -9,16 +9,41 @@ import { inventoryFlag, namesArg, selectionFlags } from '../lib/cli/selection.ts
 
 export default class Configure extends ClusterCommand {
   static override summary = 'Take a Machine or a server of your own to a Ready node';
-  static override description = 'Does all that the operator does, and leaves the node as the operator would have. A server that the cluster does not know yet needs --username, or a file that lists it. Run again, it goes on from what it finds.';
-  static override examples = ['<%= config.bin %> configure win-a', '<%= config.bin %> configure win-a --dry-run', '<%= config.bin %> configure 10.0.1.5 10.0.1.6 --username Administrator', '<%= config.bin %> configure -f inventory.ini --yes --accept-new-host-keys'];
-  static override args = {name: namesArg};
-  static override flags = { ...selectionFlags, ...changeFlags, ...paceFlags, ...hostFlags, ...drainFlags, payload: payloadFlag, filename: inventoryFlag, 'skip-preflight': Flags.boolean({ summary: 'Go ahead although a preflight check has found an error' }) };
+  static override description =
+    'Does all that the operator does, and leaves the node as the operator would have. A server that the cluster does not know yet needs --username, or a file that lists it. Run again, it goes on from what it finds.';
+  static override examples = [
+    '<%= config.bin %> configure win-a',
+    '<%= config.bin %> configure win-a --dry-run',
+    '<%= config.bin %> configure 10.0.1.5 10.0.1.6 --username Administrator',
+    '<%= config.bin %> configure -f inventory.ini --yes --accept-new-host-keys',
+  ];
+  static override args = { name: namesArg };
+  static override flags = {
+    ...selectionFlags,
+    ...changeFlags,
+    ...paceFlags,
+    ...hostFlags,
+    ...drainFlags,
+    payload: payloadFlag,
+    filename: inventoryFlag,
+    'skip-preflight': Flags.boolean({ summary: 'Go ahead although a preflight check has found an error' }),
+  };
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Configure);
     const { convergeHosts } = await import('../lib/cli/change-hosts.ts');
-const { chooseOrPropose } = await import('../lib/cli/new-hosts.ts');
-const aim = { join: true, upgrade: true, version: true, files: 'all', services: true, claims: allClaims, drain: drainOptions(flags) } as const;
-await convergeHosts(context, { ...flags, names: args.name }, ['configure', 'configured'], aim, (run, choice) => chooseOrPropose(run, choice, flags.filename));
+    const { chooseOrPropose } = await import('../lib/cli/new-hosts.ts');
+    const aim = {
+      join: true,
+      upgrade: true,
+      version: true,
+      files: 'all',
+      services: true,
+      claims: allClaims,
+      drain: drainOptions(flags),
+    } as const;
+    await convergeHosts(context, { ...flags, names: args.name }, ['configure', 'configured'], aim, (run, choice) =>
+      chooseOrPropose(run, choice, flags.filename),
+    );
   }
 }

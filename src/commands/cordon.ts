@@ -7,13 +7,13 @@ export default class Cordon extends ClusterCommand {
   static override summary = 'Mark a node unschedulable';
   static override description = 'As kubectl does, by any name of the host. It keeps the metrics Endpoints right.';
   static override examples = ['<%= config.bin %> cordon win-a', '<%= config.bin %> cordon -l pool=build'];
-  static override args = {name: namesArg};
+  static override args = { name: namesArg };
   static override flags = { ...selectionFlags, ...changeFlags };
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Cordon);
     const { changeScheduling } = await import('../lib/cli/scheduling.ts');
-const { cordonAction } = await import('../lib/actions/scheduling.ts');
-await changeScheduling(context, { ...flags, names: args.name }, (say) => cordonAction(true, say));
+    const { cordonAction } = await import('../lib/actions/scheduling.ts');
+    await changeScheduling(context, { ...flags, names: args.name }, (say) => cordonAction(true, say));
   }
 }

@@ -6,14 +6,20 @@ import { hostFlags } from '../lib/cli/host-flags.ts';
 export default class Cp extends ClusterCommand {
   static override summary = 'Copy files or folders to or from a host';
   static override description = 'One side is NAME:PATH. A file gets its name only when it is whole.';
-  static override examples = ['<%= config.bin %> cp win-a:C:/k/kubelet.conf .', '<%= config.bin %> cp ./tools win-a:C:/Temp/'];
-  static override args = {source: Args.string({ description: 'A path here, or NAME:PATH', required: true }), target: Args.string({ description: 'A path here, or NAME:PATH', required: true })};
+  static override examples = [
+    '<%= config.bin %> cp win-a:C:/k/kubelet.conf .',
+    '<%= config.bin %> cp ./tools win-a:C:/Temp/',
+  ];
+  static override args = {
+    source: Args.string({ description: 'A path here, or NAME:PATH', required: true }),
+    target: Args.string({ description: 'A path here, or NAME:PATH', required: true }),
+  };
   static override flags = { ...hostFlags };
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Cp);
     const { withRun } = await import('../lib/cli/change-hosts.ts');
-const { copyFiles } = await import('../lib/cli/copy.ts');
-await withRun(context, flags, (run) => copyFiles(run, args.source, args.target));
+    const { copyFiles } = await import('../lib/cli/copy.ts');
+    await withRun(context, flags, (run) => copyFiles(run, args.source, args.target));
   }
 }

@@ -7,16 +7,32 @@ import { namesArg, selectionFlags } from '../lib/cli/selection.ts';
 
 export default class Deconfigure extends ClusterCommand {
   static override summary = 'Take a server of your own out of the cluster, and clean it';
-  static override description = 'Drains it, removes the services, files and networks, then its Node and its entry. The operator is stopped meanwhile.';
-  static override examples = ['<%= config.bin %> deconfigure 10.0.1.5', '<%= config.bin %> deconfigure byoh-3 --without-host --yes'];
-  static override args = {name: namesArg};
-  static override flags = { ...selectionFlags, ...changeFlags, ...paceFlags, ...hostFlags, ...drainFlags, 'without-host': Flags.boolean({ summary: 'Remove only the Node and the entry, for a server that is gone' }) };
+  static override description =
+    'Drains it, removes the services, files and networks, then its Node and its entry. The operator is stopped meanwhile.';
+  static override examples = [
+    '<%= config.bin %> deconfigure 10.0.1.5',
+    '<%= config.bin %> deconfigure byoh-3 --without-host --yes',
+  ];
+  static override args = { name: namesArg };
+  static override flags = {
+    ...selectionFlags,
+    ...changeFlags,
+    ...paceFlags,
+    ...hostFlags,
+    ...drainFlags,
+    'without-host': Flags.boolean({ summary: 'Remove only the Node and the entry, for a server that is gone' }),
+  };
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Deconfigure);
     const { changeHosts } = await import('../lib/cli/change-hosts.ts');
-const { chooseUnlessRemoved } = await import('../lib/cli/new-hosts.ts');
-const { deconfigure } = await import('../lib/actions/deconfigure.ts');
-await changeHosts(context, { ...flags, names: args.name }, deconfigure(drainOptions(flags), flags['without-host']), chooseUnlessRemoved);
+    const { chooseUnlessRemoved } = await import('../lib/cli/new-hosts.ts');
+    const { deconfigure } = await import('../lib/actions/deconfigure.ts');
+    await changeHosts(
+      context,
+      { ...flags, names: args.name },
+      deconfigure(drainOptions(flags), flags['without-host']),
+      chooseUnlessRemoved,
+    );
   }
 }

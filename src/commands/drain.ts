@@ -7,15 +7,27 @@ import { namesArg, selectionFlags } from '../lib/cli/selection.ts';
 
 export default class Drain extends ClusterCommand {
   static override summary = 'Cordon a node and evict its pods';
-  static override description = 'As kubectl does, with its flags and defaults, by any name of the host. While it waits it names the pod and the budget in its way. It keeps the metrics Endpoints right.';
-  static override examples = ['<%= config.bin %> drain win-a --ignore-daemonsets', '<%= config.bin %> drain win-a --force --timeout 5m'];
-  static override args = {name: namesArg};
-  static override flags = { ...selectionFlags, ...changeFlags, ...drainFlags, 'ignore-daemonsets': Flags.boolean({ helpGroup: 'DRAIN', summary: "Leave DaemonSets' pods where they are" }), timeout: durationFlag({ summary: 'How long to wait for each node. 0 is for ever', default: 0 }) };
+  static override description =
+    'As kubectl does, with its flags and defaults, by any name of the host. While it waits it names the pod and the budget in its way. It keeps the metrics Endpoints right.';
+  static override examples = [
+    '<%= config.bin %> drain win-a --ignore-daemonsets',
+    '<%= config.bin %> drain win-a --force --timeout 5m',
+  ];
+  static override args = { name: namesArg };
+  static override flags = {
+    ...selectionFlags,
+    ...changeFlags,
+    ...drainFlags,
+    'ignore-daemonsets': Flags.boolean({ helpGroup: 'DRAIN', summary: "Leave DaemonSets' pods where they are" }),
+    timeout: durationFlag({ summary: 'How long to wait for each node. 0 is for ever', default: 0 }),
+  };
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Drain);
     const { changeScheduling } = await import('../lib/cli/scheduling.ts');
-const { drainAction } = await import('../lib/actions/scheduling.ts');
-await changeScheduling(context, { ...flags, names: args.name }, (say) => drainAction(drainOptions(flags), flags['dry-run'], say));
+    const { drainAction } = await import('../lib/actions/scheduling.ts');
+    await changeScheduling(context, { ...flags, names: args.name }, (say) =>
+      drainAction(drainOptions(flags), flags['dry-run'], say),
+    );
   }
 }

@@ -7,16 +7,35 @@ import { chooseHost, nameArg } from '../lib/cli/selection.ts';
 
 export default class Logs extends ClusterCommand {
   static override summary = "Print a service's log, Windows' events, or the operator's lines about a host";
-  static override description = 'It reads over SSH, so it works when the kubelet is down. Of a large log it fetches only the end.';
-  static override examples = ['<%= config.bin %> logs win-a', '<%= config.bin %> logs win-a wicd --tail 50 -f', '<%= config.bin %> logs win-a operator --since 1h'];
-  static override args = {name: nameArg, service: Args.string({ description: 'kubelet, kube-proxy, overlay, containerd, wicd, csi-proxy, windows_exporter, events, system, application or operator', default: 'kubelet' })};
-  static override flags = { ...hostFlags, follow: Flags.boolean({ char: 'f', summary: 'Keep printing what is added' }), tail: Flags.integer({ helpValue: 'N', default: -1, summary: 'Only the last lines. Negative is all' }), since: durationFlag({ summary: 'Only what is newer than this' }) };
+  static override description =
+    'It reads over SSH, so it works when the kubelet is down. Of a large log it fetches only the end.';
+  static override examples = [
+    '<%= config.bin %> logs win-a',
+    '<%= config.bin %> logs win-a wicd --tail 50 -f',
+    '<%= config.bin %> logs win-a operator --since 1h',
+  ];
+  static override args = {
+    name: nameArg,
+    service: Args.string({
+      description:
+        'kubelet, kube-proxy, overlay, containerd, wicd, csi-proxy, windows_exporter, events, system, application or operator',
+      default: 'kubelet',
+    }),
+  };
+  static override flags = {
+    ...hostFlags,
+    follow: Flags.boolean({ char: 'f', summary: 'Keep printing what is added' }),
+    tail: Flags.integer({ helpValue: 'N', default: -1, summary: 'Only the last lines. Negative is all' }),
+    since: durationFlag({ summary: 'Only what is newer than this' }),
+  };
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Logs);
     const { withRun } = await import('../lib/cli/change-hosts.ts');
-const { showLog } = await import('../lib/cli/logs.ts');
-const options = { follow: flags.follow, tail: flags.tail, sinceMs: flags.since || undefined };
-await withRun(context, flags, async (run) => showLog(run, await chooseHost(context, run.snapshot, args.name), args.service, options));
+    const { showLog } = await import('../lib/cli/logs.ts');
+    const options = { follow: flags.follow, tail: flags.tail, sinceMs: flags.since || undefined };
+    await withRun(context, flags, async (run) =>
+      showLog(run, await chooseHost(context, run.snapshot, args.name), args.service, options),
+    );
   }
 }

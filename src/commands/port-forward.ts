@@ -8,15 +8,23 @@ import { chooseHost, nameArg } from '../lib/cli/selection.ts';
 export default class PortForward extends ClusterCommand {
   static override summary = 'Forward a local port to a host, such as for RDP';
   static override description = 'It listens on 127.0.0.1 only, and runs until Ctrl-C.';
-  static override examples = ['<%= config.bin %> port-forward win-a 3389', '<%= config.bin %> port-forward win-a 13389:3389'];
-  static override args = {name: Args.string({ description: nameArg.description, required: true }), port: Args.string({ description: 'REMOTE, LOCAL:REMOTE or :REMOTE. 3389 unless told', multiple: true })};
+  static override examples = [
+    '<%= config.bin %> port-forward win-a 3389',
+    '<%= config.bin %> port-forward win-a 13389:3389',
+  ];
+  static override args = {
+    name: Args.string({ description: nameArg.description, required: true }),
+    port: Args.string({ description: 'REMOTE, LOCAL:REMOTE or :REMOTE. 3389 unless told', multiple: true }),
+  };
   static override flags = { ...hostFlags };
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(PortForward);
     const { withRun } = await import('../lib/cli/change-hosts.ts');
-const { forwardPorts } = await import('../lib/cli/ssh.ts');
-const forwards = (args.port?.length ? args.port : ['3389']).map(parseForward);
-await withRun(context, flags, async (run) => forwardPorts(run, await chooseHost(context, run.snapshot, args.name), forwards));
+    const { forwardPorts } = await import('../lib/cli/ssh.ts');
+    const forwards = (args.port?.length ? args.port : ['3389']).map(parseForward);
+    await withRun(context, flags, async (run) =>
+      forwardPorts(run, await chooseHost(context, run.snapshot, args.name), forwards),
+    );
   }
 }

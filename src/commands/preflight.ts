@@ -6,14 +6,19 @@ import { inventoryFlag, namesArg } from '../lib/cli/selection.ts';
 
 export default class Preflight extends ClusterCommand {
   static override summary = 'Check that a server and the cluster are fit for it to join';
-  static override description = 'Changes nothing, and gives the remedy for each failure. Exits 1 if it finds an error. configure makes the same checks first.';
-  static override examples = ['<%= config.bin %> preflight win-a', '<%= config.bin %> preflight 10.0.1.5 --username Administrator', '<%= config.bin %> preflight -f servers.csv'];
-  static override args = {name: namesArg};
+  static override description =
+    'Changes nothing, and gives the remedy for each failure. Exits 1 if it finds an error. configure makes the same checks first.';
+  static override examples = [
+    '<%= config.bin %> preflight win-a',
+    '<%= config.bin %> preflight 10.0.1.5 --username Administrator',
+    '<%= config.bin %> preflight -f servers.csv',
+  ];
+  static override args = { name: namesArg };
   static override flags = { ...lookFlags, filename: inventoryFlag, output: outputFlag('wide') };
 
   protected async execute(context: Context): Promise<number | void> {
     const { args, flags } = await this.parse(Preflight);
     const { preflight } = await import('../lib/cli/diagnose.ts');
-return preflight(context, { ...flags, names: args.name });
+    return preflight(context, { ...flags, names: args.name });
   }
 }

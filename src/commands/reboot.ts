@@ -7,14 +7,26 @@ import { namesArg, selectionFlags } from '../lib/cli/selection.ts';
 
 export default class Reboot extends ClusterCommand {
   static override summary = 'Drain, reboot, wait and uncordon, one host after another';
-  static override description = "The reboot is proved by the host's boot time. Run again after an interruption, it does not reboot a host twice.";
+  static override description =
+    "The reboot is proved by the host's boot time. Run again after an interruption, it does not reboot a host twice.";
   static override examples = ['<%= config.bin %> reboot win-a', '<%= config.bin %> reboot --all --if-pending --yes'];
-  static override args = {name: namesArg};
-  static override flags = { ...selectionFlags, ...changeFlags, ...paceFlags, ...hostFlags, ...drainFlags, 'if-pending': Flags.boolean({ summary: 'Only the hosts that Windows or WICD has left waiting for a reboot' }), 'start-over': startOverFlag };
+  static override args = { name: namesArg };
+  static override flags = {
+    ...selectionFlags,
+    ...changeFlags,
+    ...paceFlags,
+    ...hostFlags,
+    ...drainFlags,
+    'if-pending': Flags.boolean({ summary: 'Only the hosts that Windows or WICD has left waiting for a reboot' }),
+    'start-over': startOverFlag,
+  };
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Reboot);
     const { convergeHosts } = await import('../lib/cli/change-hosts.ts');
-await convergeHosts(context, { ...flags, names: args.name }, ['reboot', 'rebooted'], { reboot: flags['if-pending'] ? 'if-pending' : 'always', drain: drainOptions(flags) });
+    await convergeHosts(context, { ...flags, names: args.name }, ['reboot', 'rebooted'], {
+      reboot: flags['if-pending'] ? 'if-pending' : 'always',
+      drain: drainOptions(flags),
+    });
   }
 }

@@ -9,15 +9,37 @@ import { namesArg, selectionFlags } from '../lib/cli/selection.ts';
 
 export default class Reconfigure extends ClusterCommand {
   static override summary = 'Bring a node to what the operator wants now, upgrades included';
-  static override description = 'Changes only what differs. It drains only if a service that pods need must stop, and puts the old files back if the new ones do not start.';
-  static override examples = ['<%= config.bin %> reconfigure win-a', '<%= config.bin %> reconfigure --all --max-unavailable 2 --delete-emptydir-data', '<%= config.bin %> reconfigure win-a --clean'];
-  static override args = {name: namesArg};
-  static override flags = { ...selectionFlags, ...changeFlags, ...paceFlags, ...hostFlags, ...drainFlags, payload: payloadFlag, clean: Flags.boolean({ summary: "Take the node apart and build it again, as the operator's upgrade does" }), 'start-over': startOverFlag };
+  static override description =
+    'Changes only what differs. It drains only if a service that pods need must stop, and puts the old files back if the new ones do not start.';
+  static override examples = [
+    '<%= config.bin %> reconfigure win-a',
+    '<%= config.bin %> reconfigure --all --max-unavailable 2 --delete-emptydir-data',
+    '<%= config.bin %> reconfigure win-a --clean',
+  ];
+  static override args = { name: namesArg };
+  static override flags = {
+    ...selectionFlags,
+    ...changeFlags,
+    ...paceFlags,
+    ...hostFlags,
+    ...drainFlags,
+    payload: payloadFlag,
+    clean: Flags.boolean({ summary: "Take the node apart and build it again, as the operator's upgrade does" }),
+    'start-over': startOverFlag,
+  };
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Reconfigure);
     const { convergeHosts } = await import('../lib/cli/change-hosts.ts');
-const aim = { clean: flags.clean, upgrade: true, version: true, files: 'all', services: true, claims: allClaims, drain: drainOptions(flags) } as const;
-await convergeHosts(context, { ...flags, names: args.name }, ['reconfigure', 'reconfigured'], aim);
+    const aim = {
+      clean: flags.clean,
+      upgrade: true,
+      version: true,
+      files: 'all',
+      services: true,
+      claims: allClaims,
+      drain: drainOptions(flags),
+    } as const;
+    await convergeHosts(context, { ...flags, names: args.name }, ['reconfigure', 'reconfigured'], aim);
   }
 }

@@ -8,20 +8,49 @@ import { chooseOrAll, choosesNothing, namesArg, selectionFlags } from '../lib/cl
 
 export default class Repair extends ClusterCommand {
   static override summary = 'Apply the safe remedy of each finding';
-  static override description = 'Checks again afterwards, lists what is left, and exits 1 if anything is. It logs in to a host only for a remedy that touches it or vouches for it.';
-  static override examples = ['<%= config.bin %> repair', '<%= config.bin %> repair win-a --only annotations', '<%= config.bin %> repair --only endpoints,csrs --dry-run'];
-  static override args = {name: namesArg};
-  static override flags = { ...selectionFlags, ...changeFlags, ...paceFlags, ...hostFlags, ...drainFlags, payload: payloadFlag, only: listFlag({ helpValue: 'WHAT', summary: 'annotations, endpoints, services, files, csrs, operator, or finding ids' }) };
+  static override description =
+    'Checks again afterwards, lists what is left, and exits 1 if anything is. It logs in to a host only for a remedy that touches it or vouches for it.';
+  static override examples = [
+    '<%= config.bin %> repair',
+    '<%= config.bin %> repair win-a --only annotations',
+    '<%= config.bin %> repair --only endpoints,csrs --dry-run',
+  ];
+  static override args = { name: namesArg };
+  static override flags = {
+    ...selectionFlags,
+    ...changeFlags,
+    ...paceFlags,
+    ...hostFlags,
+    ...drainFlags,
+    payload: payloadFlag,
+    only: listFlag({
+      helpValue: 'WHAT',
+      summary: 'annotations, endpoints, services, files, csrs, operator, or finding ids',
+    }),
+  };
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Repair);
     const { repair, selectRemedies } = await import('../lib/actions/repair.ts');
-const { withRun } = await import('../lib/cli/change-hosts.ts');
-const { conclude } = await import('../lib/cli/result-view.ts');
-const choice = { ...flags, names: args.name };
-const only = flags.only ?? [];
-const request = { ids: selectRemedies(only), narrowed: only.length > 0, named: !choosesNothing(choice), drain: drainOptions(flags) };
-const repaired = await withRun(context, flags, async (run) => repair(run, { ...request, hosts: await chooseOrAll(context, run.snapshot, choice) }, runnerOptions(flags)));
-await conclude(context.terminal, { command: 'repair', done: 'repaired', dryRun: flags['dry-run'], output: flags.output, ...repaired });
+    const { withRun } = await import('../lib/cli/change-hosts.ts');
+    const { conclude } = await import('../lib/cli/result-view.ts');
+    const choice = { ...flags, names: args.name };
+    const only = flags.only ?? [];
+    const request = {
+      ids: selectRemedies(only),
+      narrowed: only.length > 0,
+      named: !choosesNothing(choice),
+      drain: drainOptions(flags),
+    };
+    const repaired = await withRun(context, flags, async (run) =>
+      repair(run, { ...request, hosts: await chooseOrAll(context, run.snapshot, choice) }, runnerOptions(flags)),
+    );
+    await conclude(context.terminal, {
+      command: 'repair',
+      done: 'repaired',
+      dryRun: flags['dry-run'],
+      output: flags.output,
+      ...repaired,
+    });
   }
 }

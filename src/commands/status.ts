@@ -5,11 +5,15 @@ import { durationFlag } from '../lib/cli/flags.ts';
 import { outputFlag } from '../lib/cli/output.ts';
 import { namesArg, selectionFlags } from '../lib/cli/selection.ts';
 
-
 export default class Status extends ClusterCommand {
   static override summary = 'Show each Windows host, and what is wrong';
-  static override description = 'Reads only the API server, and changes nothing. Exits 0 whenever it could look, whatever it saw.';
-  static override examples = ['<%= config.bin %> status', '<%= config.bin %> status -o json', '<%= config.bin %> status win-a --wait --timeout 20m'];
+  static override description =
+    'Reads only the API server, and changes nothing. Exits 0 whenever it could look, whatever it saw.';
+  static override examples = [
+    '<%= config.bin %> status',
+    '<%= config.bin %> status -o json',
+    '<%= config.bin %> status win-a --wait --timeout 20m',
+  ];
   static override args = { name: namesArg };
   static override flags = {
     ...selectionFlags,
@@ -23,6 +27,6 @@ export default class Status extends ClusterCommand {
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Status);
     const { showStatus } = await import('../lib/cli/status.ts');
-await showStatus(context, { ...flags, names: args.name, noHeaders: flags['no-headers'], timeoutMs: flags.timeout });
+    await showStatus(context, { ...flags, names: args.name, noHeaders: flags['no-headers'], timeoutMs: flags.timeout });
   }
 }

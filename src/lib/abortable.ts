@@ -13,14 +13,20 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> 
 /** Waits, and rejects with the signal's own reason. */
 export async function pause(ms: number, signal: AbortSignal): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
-  await abortable(new Promise((resolve) => (timer = setTimeout(resolve, ms))), signal).finally(() => clearTimeout(timer));
+  await abortable(new Promise((resolve) => (timer = setTimeout(resolve, ms))), signal).finally(() =>
+    clearTimeout(timer),
+  );
 }
 
 /** Why `within` ended some work. */
 export class TimeUp extends Error {}
 
 /** Runs `work` with a signal that also fires after `ms`, with a `TimeUp`, and at the latest when the work has ended. */
-export async function within<T>(ms: number, outer: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+export async function within<T>(
+  ms: number,
+  outer: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
   // Not AbortSignal.any: on Node 20 its result can be collected as garbage while it is still waited on.
   const controller = new AbortController();
   const pass = (): void => controller.abort(outer?.reason);
@@ -37,7 +43,11 @@ export async function within<T>(ms: number, outer: AbortSignal | undefined, work
 }
 
 /** Like `within`, for work that may be given up on: gives undefined when its own time is up. */
-export function atMost<T>(ms: number, outer: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+export function atMost<T>(
+  ms: number,
+  outer: AbortSignal,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T | undefined> {
   return within(ms, outer, (signal) =>
     work(signal).catch((error: unknown) => {
       if (signal.aborted && !outer.aborted) return undefined;

@@ -22,7 +22,12 @@ test.each([
   ['an unreachable API', 'status --server https://127.0.0.1:1', 3, /cannot reach the API server/],
   ['a missing key', 'configure win-a -i absent', 2, /cannot read the key absent/],
   ['an unknown host key', 'configure win-a', 2, /is not known yet[^]*--accept-new-host-keys/],
-  ['a refused login', `configure win-b ${TRUST} --username nobody`, 1, /cannot log in to win-b \(198.18.0.2\) as nobody/],
+  [
+    'a refused login',
+    `configure win-b ${TRUST} --username nobody`,
+    1,
+    /cannot log in to win-b \(198.18.0.2\) as nobody/,
+  ],
   ['a disruptive plan with no terminal', `restart win-b ${TRUST}`, 2, /Plan for win-b[^]*add --yes/],
   ['an unknown service', `restart win-b nginx ${GO}`, 2, /no service of the operator's called "nginx"/],
   ['a bad time', 'configure win-a --timeout soon', 2, /--timeout takes a time/],
@@ -39,17 +44,34 @@ test('with no kubeconfig it does not try localhost:8080', async () => {
 });
 
 test('forbidden names the verb and the resource, and status shows what it may see', async () => {
-  await refuses(lab, `status --kubeconfig ${await lab.userWith('nobody', [{ resources: ['events'], verbs: ['get'] }])}`, 3, /may not list nodes/);
-  const { hosts, skipped } = await json(lab, `status --kubeconfig ${await lab.userWith('nodes', [{ resources: ['nodes'], verbs: ['list'] }])}`);
+  await refuses(
+    lab,
+    `status --kubeconfig ${await lab.userWith('nobody', [{ resources: ['events'], verbs: ['get'] }])}`,
+    3,
+    /may not list nodes/,
+  );
+  const { hosts, skipped } = await json(
+    lab,
+    `status --kubeconfig ${await lab.userWith('nodes', [{ resources: ['nodes'], verbs: ['list'] }])}`,
+  );
   expect(hosts).toMatchObject([{ name: 'win-b', source: 'machine', state: 'Ready' }]);
-  expect(skipped).toContainEqual({ id: 'machine/no-node', host: null, reason: expect.stringContaining('may not list machines') });
+  expect(skipped).toContainEqual({
+    id: 'machine/no-node',
+    host: null,
+    reason: expect.stringContaining('may not list machines'),
+  });
 });
 
 test('an incomplete payload is refused, naming what it lacks', async () => {
   await succeeds(lab, 'payload fetch --to fetched');
   expect((await json(lab, 'payload list')).files.every(({ cached }) => cached)).toBe(true);
   rmSync(join(lab.laptop.home, 'fetched/hybrid-overlay-node.exe'));
-  await refuses(lab, `configure win-a ${GO} --payload fetched`, 1, /incomplete: it lacks hybrid-overlay-node.exe or hybrid-overlay.exe/);
+  await refuses(
+    lab,
+    `configure win-a ${GO} --payload fetched`,
+    1,
+    /incomplete: it lacks hybrid-overlay-node.exe or hybrid-overlay.exe/,
+  );
 });
 
 test('a full disk is refused before anything is sent', async () => {
@@ -63,16 +85,22 @@ test('every key format logs in, and one with a passphrase is explained', async (
   const folder = join(lab.laptop.home, 'keys');
   mkdirSync(folder);
   const keys = await keyFormats(folder);
-  lab.host('win-a').setAuthorizedKeys([publicKeyLine(lab.settings.privateKey), ...keys.map(({ publicLine }) => publicLine)]);
+  lab
+    .host('win-a')
+    .setAuthorizedKeys([publicKeyLine(lab.settings.privateKey), ...keys.map(({ publicLine }) => publicLine)]);
   writeFileSync(join(folder, 'empty'), '');
-  await Promise.all(keys.map(({ file }) => succeeds(lab, `cp win-a:C:/Windows/System32/sc.exe ${file}.got ${TRUST} -i ${file}`)));
+  await Promise.all(
+    keys.map(({ file }) => succeeds(lab, `cp win-a:C:/Windows/System32/sc.exe ${file}.got ${TRUST} -i ${file}`)),
+  );
   await lab.run(['ssh-keygen', '-q', '-t', 'ed25519', '-N', 'secret', '-f', 'locked']);
   await refuses(lab, 'configure win-a -i locked', 2, /protected by a passphrase/);
 });
 
 test('a watch outlives its expiry', async () => {
   const watching = lab.start(words('status win-b --watch --no-headers'));
-  await waitFor('a watch on Nodes', () => lab.front.requests.some(({ watch, path }) => watch && path === paths.nodes()));
+  await waitFor('a watch on Nodes', () =>
+    lab.front.requests.some(({ watch, path }) => watch && path === paths.nodes()),
+  );
   lab.front.expireWatches();
   await lab.api.patch(paths.nodes('win-b'), { spec: { unschedulable: true } });
   await waitFor('the change to be printed', () => watching.stdout.includes('Ready,SchedulingDisabled'));
@@ -94,7 +122,15 @@ test('a Machine with no address yet is refused', async () => {
 
 test('an operator newer than any known gets a warning, and its pinned host key is insisted on', async () => {
   lab = await load({ scenario: 'healthy', release: withVersion(releases.newest, '12.3.0-abc1234'), namespace: 'wmco' });
-  expect(await plugin(lab, 'configure win-a')).toMatchObject({ code: 0, stderr: expect.stringMatching(/warning: .*newer than any/) });
+  expect(await plugin(lab, 'configure win-a')).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/warning: .*newer than any/),
+  });
   await lab.host('win-a').regenerateHostKeys();
-  await refuses(lab, `configure win-a ${GO} --forget-host-key`, 1, /not the one pinned in Node win-a[^]*oc annotate node win-a/);
+  await refuses(
+    lab,
+    `configure win-a ${GO} --forget-host-key`,
+    1,
+    /not the one pinned in Node win-a[^]*oc annotate node win-a/,
+  );
 });

@@ -1,7 +1,18 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { paths } from '../lab/api/paths.ts';
-import { expectAdopted, expectLikeTwin, GO, happenings, json, succeeds, troubles, TRUST, useLab, words } from './harness.ts';
+import {
+  expectAdopted,
+  expectLikeTwin,
+  GO,
+  happenings,
+  json,
+  succeeds,
+  troubles,
+  TRUST,
+  useLab,
+  words,
+} from './harness.ts';
 
 const load = useLab();
 
@@ -10,28 +21,36 @@ test.each([
   { release: '10.17', shell: 'powershell', platform: 'AWS', client: 'kubectl', mirrors: true },
   { release: 'newest', shell: 'cmd', platform: 'Azure', client: 'oc', proxy: true },
   { release: 'newest', shell: 'powershell', platform: 'VSphere', client: 'kubectl' },
-] as const)('$client windows configure makes a node that operator $release adopts, on $platform with $shell', async ({ client, ...options }) => {
-  const lab = await load({ scenario: 'new-machine', ...options });
-  const host = lab.host('win-a');
-  lab.controllers.machineApprover.enabled = false;
+] as const)(
+  '$client windows configure makes a node that operator $release adopts, on $platform with $shell',
+  async ({ client, ...options }) => {
+    const lab = await load({ scenario: 'new-machine', ...options });
+    const host = lab.host('win-a');
+    lab.controllers.machineApprover.enabled = false;
 
-  const { code, stderr } = await lab.run([client, ...words(`configure win-a ${GO}`).slice(1)]);
+    const { code, stderr } = await lab.run([client, ...words(`configure win-a ${GO}`).slice(1)]);
 
-  expect(code, stderr).toBe(0);
-  // A script that the operator's reboot cuts off is started again, which is not one more of ours.
-  expect(new Set(happenings(lab, 'win-a', 'command')).size - happenings(lab, 'win-a', 'connections-dropped').length + 1).toBeLessThanOrEqual(10);
-  await expectAdopted(lab);
-  await expectLikeTwin(lab, 'win-a', 'win-b');
-  expect(lab.operator.deeds.filter(({ verb }) => verb !== 'reboot')).toEqual([]);
+    expect(code, stderr).toBe(0);
+    // A script that the operator's reboot cuts off is started again, which is not one more of ours.
+    expect(
+      new Set(happenings(lab, 'win-a', 'command')).size - happenings(lab, 'win-a', 'connections-dropped').length + 1,
+    ).toBeLessThanOrEqual(10);
+    await expectAdopted(lab);
+    await expectLikeTwin(lab, 'win-a', 'win-b');
+    expect(lab.operator.deeds.filter(({ verb }) => verb !== 'reboot')).toEqual([]);
 
-  lab.forgetHistory();
-  const { connections } = host;
-  const again = await json(lab, `configure win-a win-b ${TRUST}`);
-  expect(again.hosts.map(({ outcome }) => outcome)).toEqual(['unchanged', 'unchanged']);
-  expect(host.connections - connections).toBe(1);
-  expect(host.journal.map(({ type }) => type).filter((type) => /^(service|powershell|sftp)-/.test(type))).toEqual(['sftp-write', 'powershell-start']);
-  expect(lab.writes()).toEqual([]);
-});
+    lab.forgetHistory();
+    const { connections } = host;
+    const again = await json(lab, `configure win-a win-b ${TRUST}`);
+    expect(again.hosts.map(({ outcome }) => outcome)).toEqual(['unchanged', 'unchanged']);
+    expect(host.connections - connections).toBe(1);
+    expect(host.journal.map(({ type }) => type).filter((type) => /^(service|powershell|sftp)-/.test(type))).toEqual([
+      'sftp-write',
+      'powershell-start',
+    ]);
+    expect(lab.writes()).toEqual([]);
+  },
+);
 
 test('status and a dry run write nothing, and a configure that is cut off in the copy is finished by running it again', async () => {
   const lab = await load({ scenario: 'new-machine' });
@@ -54,6 +73,8 @@ test('status and a dry run write nothing, and a configure that is cut off in the
 
   await expectAdopted(lab);
   expect((await waiting.ended).stdout).toMatch(/^win-a +Ready/);
-  const events = await lab.api.list(`${paths.events('default')}?fieldSelector=involvedObject.name=win-a,reason=Bootstrap`);
+  const events = await lab.api.list(
+    `${paths.events('default')}?fieldSelector=involvedObject.name=win-a,reason=Bootstrap`,
+  );
   expect(events[0].message).toMatch(/^admin, running oc-windows configure as .*: Start containerd and the kubelet/);
 });

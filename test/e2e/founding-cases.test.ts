@@ -7,13 +7,21 @@ import { waitFor } from '../lab/wait.ts';
 import { expectAdopted, GO, happenings, json, refuses, succeeds, troubles, TRUST, useLab } from './harness.ts';
 
 const load = useLab();
-const operatorLog = async (lab: Lab) => (await lab.run(['oc', 'logs', '-n', lab.settings.namespace, 'deployment/windows-machine-config-operator'])).stdout;
+const operatorLog = async (lab: Lab) =>
+  (await lab.run(['oc', 'logs', '-n', lab.settings.namespace, 'deployment/windows-machine-config-operator'])).stdout;
 
 test('1: a running kubelet blocks reconfiguration', async () => {
   const lab = await load({ scenario: 'locked-kubelet', release: '1.0', platform: 'AWS', logFormat: 'console' });
-  expect(await operatorLog(lab)).toContain(String.raw`error initializing C:\\k\\\\kubelet.exe file on Windows VM: sftp: \"Failure\" (SSH_FX_FAILURE)`);
+  expect(await operatorLog(lab)).toContain(
+    String.raw`error initializing C:\\k\\\\kubelet.exe file on Windows VM: sftp: \"Failure\" (SSH_FX_FAILURE)`,
+  );
   await lab.run(['sh', '-c', 'echo "$0" > key && chmod 600 key', lab.settings.privateKey.toString()]);
-  const plain = await lab.run('sftp -F .ssh/config -i key -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -b - Administrator@win-a'.split(' '), { input: 'put key /C:/k/kubelet.exe\n' });
+  const plain = await lab.run(
+    'sftp -F .ssh/config -i key -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -b - Administrator@win-a'.split(
+      ' ',
+    ),
+    { input: 'put key /C:/k/kubelet.exe\n' },
+  );
   expect(plain.stderr).toMatch(/kubelet.exe.*Failure/);
 
   expect((await troubles(lab, `diagnose win-a ${TRUST}`))[0]).toBe('payload/file-locked');
@@ -24,12 +32,22 @@ test('1: a running kubelet blocks reconfiguration', async () => {
 
 test('2: the kubelet service times out at bootstrap', async () => {
   const lab = await load({ scenario: 'kubelet-skew', platform: 'Azure' });
-  expect(await operatorLog(lab)).toMatch(/could not run bootstrapper.*The service did not respond to the start or control request in a timely fashion/);
+  expect(await operatorLog(lab)).toMatch(
+    /could not run bootstrapper.*The service did not respond to the start or control request in a timely fashion/,
+  );
 
   const { findings } = await json(lab, `diagnose win-a ${TRUST}`);
-  expect(findings.slice(0, 2)).toMatchObject([{ id: 'payload/kubelet-skew' }, { id: 'service/start-failed', causedBy: 'payload/kubelet-skew' }]);
+  expect(findings.slice(0, 2)).toMatchObject([
+    { id: 'payload/kubelet-skew' },
+    { id: 'service/start-failed', causedBy: 'payload/kubelet-skew' },
+  ]);
   await writePayload({ ...lab.settings.release, kubernetes: 'v1.14.6' }, `${lab.laptop.home}/ancient`);
-  await refuses(lab, `configure win-a --payload ancient ${GO}`, 1, /the kubelet is 1.14 and the API server is 1.19, and Kubernetes allows/);
+  await refuses(
+    lab,
+    `configure win-a --payload ancient ${GO}`,
+    1,
+    /the kubelet is 1.14 and the API server is 1.19, and Kubernetes allows/,
+  );
   expect(happenings(lab, 'win-a', 'service-stopped', 'service-deleted')).toEqual([]);
 
   await succeeds(lab, `configure win-a ${GO}`);
@@ -37,15 +55,25 @@ test('2: the kubelet service times out at bootstrap', async () => {
 });
 
 test('3: the overlay was renamed', async () => {
-  const lab = await load({ scenario: 'overlay-renamed', platform: 'AWS', namespace: 'windows-machine-config-operator' });
+  const lab = await load({
+    scenario: 'overlay-renamed',
+    platform: 'AWS',
+    namespace: 'windows-machine-config-operator',
+  });
   const host = lab.host('win-a');
   expect(host.hns.networks.map(({ name }) => name)).toEqual(['BaseOpenShiftNetwork', 'OpenShiftNetwork']);
 
   expect((await troubles(lab, `diagnose win-a ${TRUST}`))[0]).toBe('network/overlay-renamed');
 
   await succeeds(lab, `reconfigure win-a ${GO}`);
-  expect(host.hns.networks.map(({ name }) => name)).toEqual(['BaseOVNKubernetesHybridOverlayNetwork', 'OVNKubernetesHybridOverlayNetwork']);
-  expect([host.services.get('hybrid-overlay'), host.snapshot()['C:\\k\\hybrid-overlay.exe']]).toEqual([undefined, undefined]);
+  expect(host.hns.networks.map(({ name }) => name)).toEqual([
+    'BaseOVNKubernetesHybridOverlayNetwork',
+    'OVNKubernetesHybridOverlayNetwork',
+  ]);
+  expect([host.services.get('hybrid-overlay'), host.snapshot()['C:\\k\\hybrid-overlay.exe']]).toEqual([
+    undefined,
+    undefined,
+  ]);
   await expectAdopted(lab);
 });
 
@@ -60,7 +88,11 @@ test('4: the Endpoints stay empty after the operator restarts', async () => {
   await lab.settle();
   expect(await endpoints()).toMatch(/^windows-exporter +<none>/);
 
-  expect((await json(lab, 'status')).findings.at(-1)).toMatchObject({ id: 'metrics/endpoints-stale', summary: 'Prometheus scrapes 0 of 2 Windows nodes', causedBy: 'machine/no-internal-ip' });
+  expect((await json(lab, 'status')).findings.at(-1)).toMatchObject({
+    id: 'metrics/endpoints-stale',
+    summary: 'Prometheus scrapes 0 of 2 Windows nodes',
+    causedBy: 'machine/no-internal-ip',
+  });
 
   await succeeds(lab, 'repair --only endpoints');
   expect(await endpoints()).toMatch(/^windows-exporter +198.18.0.1:9182,198.18.0.2:9182/);
@@ -72,7 +104,11 @@ test('5: the version annotation never comes back', async () => {
   expect(await operatorLog(lab)).toContain('invalid machine win-a: no internal IP address associated');
   expect((await lab.node('win-a'))?.metadata.annotations).not.toHaveProperty([VERSION]);
 
-  expect(await troubles(lab, `diagnose win-a ${TRUST}`)).toEqual(['host/vmtools-excludes-nics', 'machine/no-internal-ip', 'node/version-missing']);
+  expect(await troubles(lab, `diagnose win-a ${TRUST}`)).toEqual([
+    'host/vmtools-excludes-nics',
+    'machine/no-internal-ip',
+    'node/version-missing',
+  ]);
 
   const { stderr } = await succeeds(lab, 'repair win-a');
   expect(stderr).toContain('The lasting fix is outside the cluster: set an empty exclude-nics=');

@@ -19,7 +19,12 @@ export function useLab(): (options: LabOptions) => Promise<Lab> {
 export const TRUST = '--accept-new-host-keys';
 export const GO = `--yes ${TRUST} --timeout 90s`;
 
-export const words = (line: string, ...more: string[]) => ['oc', 'windows', ...line.split(' ').filter(Boolean), ...more];
+export const words = (line: string, ...more: string[]) => [
+  'oc',
+  'windows',
+  ...line.split(' ').filter(Boolean),
+  ...more,
+];
 
 export const plugin = (lab: Lab, line: string, ...more: string[]) => lab.run(words(line, ...more));
 
@@ -48,27 +53,41 @@ export async function troubles(lab: Lab, line = 'status'): Promise<string[]> {
   return (await json(lab, line)).findings.filter(({ severity }) => severity !== 'info').map(({ id }) => id);
 }
 
-export const happenings = (lab: Lab, host: string, ...types: string[]) => lab.host(host).journal.filter(({ type }) => types.includes(type));
+export const happenings = (lab: Lab, host: string, ...types: string[]) =>
+  lab.host(host).journal.filter(({ type }) => types.includes(type));
 
-export const payloadOf = (lab: Lab, name: string) => payloadFiles(lab.settings.release, lab.settings.platform).find(({ target }) => target.endsWith(`\\${name}`))!;
+export const payloadOf = (lab: Lab, name: string) =>
+  payloadFiles(lab.settings.release, lab.settings.platform).find(({ target }) => target.endsWith(`\\${name}`))!;
 
-export const annotate = (lab: Lab, node: string, annotations: object) => lab.api.patch(paths.nodes(node), { metadata: { annotations } });
+export const annotate = (lab: Lab, node: string, annotations: object) =>
+  lab.api.patch(paths.nodes(node), { metadata: { annotations } });
 
 export function addPod(lab: Lab, name: string, nodeName: string | undefined, { metadata = {}, spec = {} } = {}) {
   const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web', uid: '1', controller: true }];
-  return lab.api.create(paths.pods('default'), { metadata: { name, ownerReferences, ...metadata }, spec: { nodeName, containers: [{ name: 'main', image: 'web' }], ...spec } });
+  return lab.api.create(paths.pods('default'), {
+    metadata: { name, ownerReferences, ...metadata },
+    spec: { nodeName, containers: [{ name: 'main', image: 'web' }], ...spec },
+  });
 }
 
 /** Nothing is lost, and no Lease, label, pause or pod of the plugin's is left. */
 export async function expectNothingLeft(lab: Lab) {
   const { namespace } = lab.settings;
   await lab.controllers.settle();
-  const marked = (objects) => objects.filter(({ metadata }) => IGNORE in (metadata.labels ?? {}) || /paus/.test(Object.keys(metadata.annotations ?? {}).join()));
+  const marked = (objects) =>
+    objects.filter(
+      ({ metadata }) =>
+        IGNORE in (metadata.labels ?? {}) || /paus/.test(Object.keys(metadata.annotations ?? {}).join()),
+    );
   const deployment = await lab.api.read(paths.deployments(namespace, OPERATOR));
   expect({
     losses: lab.losses,
     leases: await lab.api.list(paths.leases(namespace)),
-    marked: marked([deployment, ...(await lab.api.list(paths.machines())), ...(await lab.api.list(paths.healthChecks()))]),
+    marked: marked([
+      deployment,
+      ...(await lab.api.list(paths.machines())),
+      ...(await lab.api.list(paths.healthChecks())),
+    ]),
     replicas: deployment.spec.replicas,
     pods: (await lab.api.list(paths.pods(namespace))).length,
   }).toEqual({ losses: [], leases: [], marked: [], replicas: 1, pods: 1 });
@@ -81,10 +100,17 @@ export async function expectAdopted(lab: Lab, name = 'win-a') {
   await expectNothingLeft(lab);
   const node = (await lab.node(name))!;
   const { annotations = {} } = node.metadata;
-  expect([hasCondition(node, 'Ready'), node.spec.unschedulable, annotations[VERSION]]).toEqual([true, undefined, release.version]);
+  expect([hasCondition(node, 'Ready'), node.spec.unschedulable, annotations[VERSION]]).toEqual([
+    true,
+    undefined,
+    release.version,
+  ]);
   expect(annotations[KEY_HASH]).toBe(release.features.keyHash ? keyHash(privateKey) : undefined);
-  if (release.features.machineUsername) expect(await decryptUsername(annotations[USERNAME], privateKey)).toBe(host.user);
-  const wrong = payloadFiles(release, platform).filter(({ target, content }) => !existsSync(host.path(target)) || !readFileSync(host.path(target)).equals(content));
+  if (release.features.machineUsername)
+    expect(await decryptUsername(annotations[USERNAME], privateKey)).toBe(host.user);
+  const wrong = payloadFiles(release, platform).filter(
+    ({ target, content }) => !existsSync(host.path(target)) || !readFileSync(host.path(target)).equals(content),
+  );
   expect(wrong.map(({ target }) => target)).toEqual([]);
   expect(host.services.list().filter(({ state }) => state !== 'Running')).toEqual([]);
   expect(await lab.operator.visitAll()).toEqual([]);
@@ -95,10 +121,26 @@ export async function expectLikeTwin(lab: Lab, name: string, twinName: string) {
   const describe = async (name: string) => {
     const host = lab.host(name);
     const { metadata } = (await lab.node(name))!;
-    const anonymous = (text: string) => text.replaceAll(metadata.name, 'NODE').replace(/\d+\.\d+\.\d+\.\d+/g, 'IP').split(' ').sort().join(' ');
+    const anonymous = (text: string) =>
+      text
+        .replaceAll(metadata.name, 'NODE')
+        .replace(/\d+\.\d+\.\d+\.\d+/g, 'IP')
+        .split(' ')
+        .sort()
+        .join(' ');
     return {
       files: Object.keys(host.snapshot()).filter((path) => !path.startsWith('C:\\Windows')),
-      services: host.services.list().map(({ name, command, dependencies, startType, description, state }) => [name, anonymous(command), dependencies, startType, description, state]).sort(),
+      services: host.services
+        .list()
+        .map(({ name, command, dependencies, startType, description, state }) => [
+          name,
+          anonymous(command),
+          dependencies,
+          startType,
+          description,
+          state,
+        ])
+        .sort(),
       labels: Object.keys(metadata.labels!),
       annotations: Object.keys(metadata.annotations!),
       environment: host.environment,

@@ -5,30 +5,59 @@ import { paths } from '../lab/api/paths.ts';
 import { KEY_HASH, USERNAME, VERSION } from '../lab/operator/names.ts';
 import { brokenProgram, patchedProgram } from '../lab/programs/index.ts';
 import { waitFor } from '../lab/wait.ts';
-import { addPod, annotate, expectAdopted, expectNothingLeft, GO, happenings, json, payloadOf, plugin, refuses, succeeds, troubles, TRUST, useLab, words } from './harness.ts';
+import {
+  addPod,
+  annotate,
+  expectAdopted,
+  expectNothingLeft,
+  GO,
+  happenings,
+  json,
+  payloadOf,
+  plugin,
+  refuses,
+  succeeds,
+  troubles,
+  TRUST,
+  useLab,
+  words,
+} from './harness.ts';
 
 const load = useLab();
 
 test.each([
-  { scenario: 'locked-kubelet', look: `diagnose win-a ${TRUST}`, shows: 'payload/file-locked', fix: 'reconfigure win-a' },
+  {
+    scenario: 'locked-kubelet',
+    look: `diagnose win-a ${TRUST}`,
+    shows: 'payload/file-locked',
+    fix: 'reconfigure win-a',
+  },
   { scenario: 'version-missing', look: 'status', shows: 'node/version-missing', fix: 'repair --only annotations' },
-  { scenario: 'machine-lost-ip', look: 'status', shows: 'machine/no-internal-ip', fix: 'repair win-a --only annotations' },
+  {
+    scenario: 'machine-lost-ip',
+    look: 'status',
+    shows: 'machine/no-internal-ip',
+    fix: 'repair win-a --only annotations',
+  },
   { scenario: 'endpoints-empty', look: 'status', shows: 'metrics/endpoints-stale', fix: 'repair --only endpoints' },
   { scenario: 'outdated', look: 'status', shows: 'node/version-outdated', fix: 'reconfigure win-a' },
   { scenario: 'stopped-service', look: `diagnose win-a ${TRUST}`, shows: 'service/stopped', fix: 'repair win-a' },
-] as const)('$scenario shows as $shows, "$fix" puts it right, and a second run does nothing', async ({ scenario, look, shows, fix }) => {
-  const lab = await load({ scenario });
-  expect(await troubles(lab, look)).toContain(shows);
+] as const)(
+  '$scenario shows as $shows, "$fix" puts it right, and a second run does nothing',
+  async ({ scenario, look, shows, fix }) => {
+    const lab = await load({ scenario });
+    expect(await troubles(lab, look)).toContain(shows);
 
-  await succeeds(lab, `${fix} ${GO}`);
+    await succeeds(lab, `${fix} ${GO}`);
 
-  await expectAdopted(lab);
-  expect(happenings(lab, 'win-a', 'containers-killed')).toEqual([]);
-  expect(await troubles(lab)).toEqual(scenario === 'machine-lost-ip' ? [shows] : []);
-  lab.forgetHistory();
-  expect((await succeeds(lab, fix)).stdout).toMatch(/nothing to do/i);
-  expect(lab.writes()).toEqual([]);
-});
+    await expectAdopted(lab);
+    expect(happenings(lab, 'win-a', 'containers-killed')).toEqual([]);
+    expect(await troubles(lab)).toEqual(scenario === 'machine-lost-ip' ? [shows] : []);
+    lab.forgetHistory();
+    expect((await succeeds(lab, fix)).stdout).toMatch(/nothing to do/i);
+    expect(lab.writes()).toEqual([]);
+  },
+);
 
 test('one patched program can be tried on one node, a broken one is rolled back, and reconfigure restores the original', async () => {
   const lab = await load({ scenario: 'healthy' });
@@ -41,15 +70,26 @@ test('one patched program can be tried on one node, a broken one is rolled back,
 
   build(brokenProgram(content));
   await refuses(lab, push, 1, /Plan for win-a[^]*use --delete-emptydir-data to override\): default\/cache/);
-  await refuses(lab, `${push} --delete-emptydir-data`, 1, /kube-proxy did not start.*error 1053[^]*Its command: C:\\k\\kube-log-runner.exe[^]*panic: runtime error/);
+  await refuses(
+    lab,
+    `${push} --delete-emptydir-data`,
+    1,
+    /kube-proxy did not start.*error 1053[^]*Its command: C:\\k\\kube-log-runner.exe[^]*panic: runtime error/,
+  );
   await expectAdopted(lab);
 
   build(patchedProgram(content));
   await lab.api.patch(paths.nodes('win-a'), { spec: { unschedulable: true } });
   lab.forgetHistory();
   await succeeds(lab, push);
-  expect(happenings(lab, 'win-a', 'service-stopped').map(({ service }) => service)).toEqual(['windows-instance-config-daemon', 'kube-proxy']);
-  expect(await plugin(lab, 'payload verify win-a')).toMatchObject({ code: 1, stdout: expect.stringMatching(/kube-proxy.exe +different/) });
+  expect(happenings(lab, 'win-a', 'service-stopped').map(({ service }) => service)).toEqual([
+    'windows-instance-config-daemon',
+    'kube-proxy',
+  ]);
+  expect(await plugin(lab, 'payload verify win-a')).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/kube-proxy.exe +different/),
+  });
 
   await succeeds(lab, `reconfigure win-a ${GO}`);
   expect(readFileSync(host.path(target)).equals(content)).toBe(true);
@@ -63,9 +103,16 @@ test('restart stops dependents first and ends a stuck service, and a second run 
 
   const first = lab.start(words(`restart win-a overlay ${GO}`));
   await waitFor('the stop', () => first.stderr.includes('Pause MachineHealthCheck windows meanwhile: done'));
-  await refuses(lab, `reboot win-a ${GO}`, 1, new RegExp(`\\(pid ${first.child.pid}\\) has been running restart on win-a`));
+  await refuses(
+    lab,
+    `reboot win-a ${GO}`,
+    1,
+    new RegExp(`\\(pid ${first.child.pid}\\) has been running restart on win-a`),
+  );
   await succeeds(lab, `restart win-b csi-proxy ${GO}`);
-  expect((await lab.api.read(paths.healthChecks('windows'))).metadata.annotations).toHaveProperty(['cluster.x-k8s.io/paused']);
+  expect((await lab.api.read(paths.healthChecks('windows'))).metadata.annotations).toHaveProperty([
+    'cluster.x-k8s.io/paused',
+  ]);
 
   expect(await first.ended).toMatchObject({ code: 0, stderr: expect.stringContaining('kube-proxy would not stop') });
   expect(happenings(lab, 'win-a', 'service-stopped').map(({ service }) => service)).toEqual(order);
@@ -100,7 +147,9 @@ test('an annotation is restored only on proof, and a username needs no login', a
   const host = lab.host('win-a');
   await lab.scaleOperator(0);
   await annotate(lab, 'win-b', { [USERNAME]: null });
-  expect((await json(lab, 'repair win-b --only annotations')).hosts).toMatchObject([{ outcome: 'changed', changes: [{ id: 'claim-node' }] }]);
+  expect((await json(lab, 'repair win-b --only annotations')).hosts).toMatchObject([
+    { outcome: 'changed', changes: [{ id: 'claim-node' }] },
+  ]);
   expect(lab.host('win-b').connections).toBe(0);
 
   await annotate(lab, 'win-b', { [KEY_HASH]: 'of another key' });

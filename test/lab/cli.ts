@@ -11,7 +11,8 @@ const CHOICES = {
   platform: Object.keys(platforms),
   shell: ['cmd', 'powershell'],
 };
-const USAGE = 'usage: npm run lab -- [--list] [--scenario NAME] [--release R] [--platform P] [--shell S] [--proxy] [--mirrors] [-- COMMAND...]';
+const USAGE =
+  'usage: npm run lab -- [--list] [--scenario NAME] [--release R] [--platform P] [--shell S] [--proxy] [--mirrors] [-- COMMAND...]';
 
 function readArguments(): { options: LabOptions; list: boolean; command: string[] } {
   const [text, flag] = [{ type: 'string' }, { type: 'boolean' }] as const;
@@ -21,7 +22,8 @@ function readArguments(): { options: LabOptions; list: boolean; command: string[
   });
   for (const [name, choices] of Object.entries(CHOICES)) {
     const value = values[name as keyof typeof CHOICES];
-    if (value !== undefined && !choices.includes(value)) throw new Error(`--${name} takes ${choices.join(', ')}, not "${value}"`);
+    if (value !== undefined && !choices.includes(value))
+      throw new Error(`--${name} takes ${choices.join(', ')}, not "${value}"`);
   }
   const { list = false, ...options } = values;
   return { options: { scenario: 'healthy', ...options } as LabOptions, list, command: positionals };

@@ -21,7 +21,11 @@ export interface Running extends Omit<Outcome, 'code'> {
   ended: Promise<Outcome>;
 }
 
-export function startCommand(lifeline: Lifeline, [program = '', ...args]: string[], { env, input, cwd }: CommandOptions): Running {
+export function startCommand(
+  lifeline: Lifeline,
+  [program = '', ...args]: string[],
+  { env, input, cwd }: CommandOptions,
+): Running {
   const child = lifeline.spawn(program, args, { env, cwd });
   const ended = once(child, 'close').then(([code, signal]) => ({
     code: (code as number | null) ?? 128 + constants.signals[signal as NodeJS.Signals],

@@ -49,13 +49,18 @@ export class Bench {
     const dir = join(this.#site.dir, String(++this.#count));
     mkdirSync(dir);
     const scenario = scenarios[options.scenario];
-    const lab = new Lab({ ...this.#site, dir }, this.#controlPlane, this.#front, withDefaults({ ...scenario.options, ...options }));
+    const lab = new Lab(
+      { ...this.#site, dir },
+      this.#controlPlane,
+      this.#front,
+      withDefaults({ ...scenario.options, ...options }),
+    );
     this.#lab = lab;
     await lab.install();
     await scenario.build(lab);
     await lab.settle();
     lab.forgetHistory();
-lab.operator.troubles.lightSleeper = true;
+    lab.operator.troubles.lightSleeper = true;
     return lab;
   }
 

@@ -47,16 +47,43 @@ export class Lab {
     this.#site = site;
     this.settings = settings;
     this.front = front;
-    this.laptop = new Laptop(join(dir, 'home'), toolsBin, { server: front.url, ca: controlPlane.ca, token: controlPlane.userToken });
+    this.laptop = new Laptop(join(dir, 'home'), toolsBin, {
+      server: front.url,
+      ca: controlPlane.ca,
+      token: controlPlane.userToken,
+    });
     const cluster = { internalUrl: INTERNAL_URL, localUrl: controlPlane.url };
-    const common = { dir: join(dir, 'hosts'), toolsBin, cluster, shell, timings, authorizedKeys: [publicKeyLine(privateKey)], docker: release.features.docker, build: release.features.docker ? 19042 : undefined, ignition: () => workerIgnition(this.api) };
-    this.cluster = openCluster(controlPlane, settings, new Hosts(common, (hosts) => this.laptop.learn(hosts)), this.#end.signal);
+    const common = {
+      dir: join(dir, 'hosts'),
+      toolsBin,
+      cluster,
+      shell,
+      timings,
+      authorizedKeys: [publicKeyLine(privateKey)],
+      docker: release.features.docker,
+      build: release.features.docker ? 19042 : undefined,
+      ignition: () => workerIgnition(this.api, settings.platform),
+    };
+    this.cluster = openCluster(
+      controlPlane,
+      settings,
+      new Hosts(common, (hosts) => this.laptop.learn(hosts)),
+      this.#end.signal,
+    );
     this.api = this.cluster.api;
     this.operator = new Operator(this.cluster, new Image(this.cluster, join(dir, 'image'), lifeline));
     this.controllers = new Controllers(this.cluster, this.operator);
-    front.serve({ kubernetesVersion: release.kubernetes, container: (namespace, pod) => this.#container(namespace, pod) });
+    front.serve({
+      kubernetesVersion: release.kubernetes,
+      container: (namespace, pod) => this.#container(namespace, pod),
+    });
     const { machines, nodes } = this.cluster.seen;
-    machines.listen(({ before, after }) => after?.metadata.deletionTimestamp && !before?.metadata.deletionTimestamp && this.losses.push(`machine/${after.metadata.name}`));
+    machines.listen(
+      ({ before, after }) =>
+        after?.metadata.deletionTimestamp &&
+        !before?.metadata.deletionTimestamp &&
+        this.losses.push(`machine/${after.metadata.name}`),
+    );
     nodes.listen(({ object, after }) => after || this.losses.push(`node/${object.metadata.name}`));
   }
 
@@ -72,7 +99,9 @@ export class Lab {
 
   /** A host's Node as it is now, whatever the platform calls it. */
   async node(host: string): Promise<Node | undefined> {
-    return (await this.api.list<Node>(paths.nodes())).find((node) => addressesOf(node).includes(this.host(host).address));
+    return (await this.api.list<Node>(paths.nodes())).find((node) =>
+      addressesOf(node).includes(this.host(host).address),
+    );
   }
 
   async ready(host: string): Promise<Node> {
@@ -98,7 +127,11 @@ export class Lab {
   async userWith(name: string, rules: Rule[]): Promise<string> {
     await grant(this.api, name, await createServiceAccount(this.api, USERS_NAMESPACE, name), rules);
     const { status } = await this.api.create(`${paths.serviceAccounts(USERS_NAMESPACE, name)}/token`, { spec: {} });
-    return this.laptop.writeKubeconfig(name, { server: this.front.url, ca: this.cluster.controlPlane.ca, token: status.token });
+    return this.laptop.writeKubeconfig(name, {
+      server: this.front.url,
+      ca: this.cluster.controlPlane.ca,
+      token: status.token,
+    });
   }
 
   async scaleOperator(replicas: number): Promise<void> {
@@ -135,7 +168,8 @@ export class Lab {
   #container(namespace: string, name: string): Container | undefined {
     if (name === this.operator.pod) return this.operator.container();
     const { pods } = this.cluster.seen;
-    if (namespace !== this.settings.namespace || !pods.get(name, namespace) || name.startsWith(OPERATOR)) return undefined;
+    if (namespace !== this.settings.namespace || !pods.get(name, namespace) || name.startsWith(OPERATOR))
+      return undefined;
     const gone = new AbortController();
     pods.listen(({ object, after }) => object.metadata.name === name && !after && gone.abort(), gone.signal);
     return { log: new OperatorLog('json'), exec: (command) => this.operator.image.exec(command, gone.signal) };

@@ -23,6 +23,10 @@ const PACKAGE_OF: Record<string, string> = {
   sshd: 'openssh',
   'ssh-keygen': 'openssh',
   openssl: 'openssl',
+  // The judges of the inventory reader and of the username annotation, and the terminal that prompts are tested in.
+  'ansible-inventory': 'ansible-core',
+  gpg: 'gnupg',
+  tmux: 'tmux',
 };
 
 export function findProgram(name: string, path = process.env.PATH ?? ''): string | undefined {

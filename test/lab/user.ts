@@ -29,9 +29,9 @@ export class Laptop {
     for (const folder of [bin, join(home, '.ssh')]) mkdirSync(folder, { recursive: true });
     for (const name of LAUNCHERS) symlinkSync(join(projectRoot, 'bin', `${name}.js`), join(bin, name));
     for (const name of ['oc', 'kubectl']) {
-symlinkSync(join(toolsBin, name), join(bin, name));
-symlinkSync(join(projectRoot, 'bin', 'complete-windows.js'), join(bin, `${name}_complete-windows`));
-}
+      symlinkSync(join(toolsBin, name), join(bin, name));
+      symlinkSync(join(projectRoot, 'bin', 'complete-windows.js'), join(bin, `${name}_complete-windows`));
+    }
     this.env = {
       ...Object.fromEntries(INHERITED.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []))),
       HOME: home,
@@ -65,7 +65,9 @@ symlinkSync(join(projectRoot, 'bin', 'complete-windows.js'), join(bin, `${name}_
   learn(hosts: WindowsHost[]): void {
     this.#hosts = hosts;
     const section = (names: string, port: number): string => `Host ${names}\n  HostName ${LOOPBACK}\n  Port ${port}\n`;
-    const known = this.#direct ? hosts.map(({ name, address, port }) => section(`${address} ${name} ${name}.${DOMAIN}`, port)) : [];
+    const known = this.#direct
+      ? hosts.map(({ name, address, port }) => section(`${address} ${name} ${name}.${DOMAIN}`, port))
+      : [];
     writeFileSync(join(this.home, '.ssh', 'config'), [...known, section('*', CLOSED_PORT)].join('\n'));
   }
 }

@@ -22,8 +22,15 @@ export async function keyFormats(folder: string): Promise<{ file: string; public
     const file = join(folder, name);
     const [program, ...args] = recipe.split(' ');
     run(program, ...args, ...(program === 'openssl' ? ['-out', file] : ['-q', '-N', '', '-f', file]));
-    const ed25519 = () => Buffer.concat([Buffer.from('\0\0\0\x0bssh-ed25519\0\0\0\x20'), run('openssl', 'pkey', '-in', file, '-pubout', '-outform', 'DER').subarray(-32)]);
-    const publicLine = name === 'pkcs8-ed25519' ? `ssh-ed25519 ${ed25519().toString('base64')}` : run('ssh-keygen', '-y', '-f', file).toString().trim().split(' ').slice(0, 2).join(' ');
+    const ed25519 = () =>
+      Buffer.concat([
+        Buffer.from('\0\0\0\x0bssh-ed25519\0\0\0\x20'),
+        run('openssl', 'pkey', '-in', file, '-pubout', '-outform', 'DER').subarray(-32),
+      ]);
+    const publicLine =
+      name === 'pkcs8-ed25519'
+        ? `ssh-ed25519 ${ed25519().toString('base64')}`
+        : run('ssh-keygen', '-y', '-f', file).toString().trim().split(' ').slice(0, 2).join(' ');
     writeFileSync(`${file}-crlf`, readFileSync(file, 'utf8').replaceAll('\n', '\r\n'));
     return [file, `${file}-crlf`].map((file) => ({ file, publicLine }));
   });

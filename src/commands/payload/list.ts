@@ -6,13 +6,16 @@ import { payloadFlag } from '../../lib/cli/payload-flag.ts';
 export default class PayloadList extends ClusterCommand {
   static override summary = "List the payload's files, their hashes and their places on a host";
   static override description = 'Changes nothing, not even the cache.';
-  static override examples = ['<%= config.bin %> payload list', '<%= config.bin %> payload list --payload ./payload -o json'];
-  
+  static override examples = [
+    '<%= config.bin %> payload list',
+    '<%= config.bin %> payload list --payload ./payload -o json',
+  ];
+
   static override flags = { payload: payloadFlag, output: outputFlag('wide') };
 
   protected async execute(context: Context): Promise<void> {
     const { flags } = await this.parse(PayloadList);
     const { showPayload } = await import('../../lib/cli/payload.ts');
-await showPayload(context, flags);
+    await showPayload(context, flags);
   }
 }

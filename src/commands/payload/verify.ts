@@ -7,15 +7,21 @@ import { chooseHosts, namesArg, selectionFlags } from '../../lib/cli/selection.t
 
 export default class PayloadVerify extends ClusterCommand {
   static override summary = "Compare a host's files with the operator's";
-  static override description = 'Programs are compared by hash, and the files that are made from the cluster by meaning. Exits 1 on a difference.';
-  static override examples = ['<%= config.bin %> payload verify win-a', '<%= config.bin %> payload verify --all -o wide'];
-  static override args = {name: namesArg};
+  static override description =
+    'Programs are compared by hash, and the files that are made from the cluster by meaning. Exits 1 on a difference.';
+  static override examples = [
+    '<%= config.bin %> payload verify win-a',
+    '<%= config.bin %> payload verify --all -o wide',
+  ];
+  static override args = { name: namesArg };
   static override flags = { ...selectionFlags, ...hostFlags, payload: payloadFlag, output: outputFlag('wide') };
 
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(PayloadVerify);
     const { withRun } = await import('../../lib/cli/change-hosts.ts');
-const { verifyPayload } = await import('../../lib/cli/payload.ts');
-await withRun(context, flags, async (run) => verifyPayload(run, await chooseHosts(context, run.snapshot, { ...flags, names: args.name }), flags.output));
+    const { verifyPayload } = await import('../../lib/cli/payload.ts');
+    await withRun(context, flags, async (run) =>
+      verifyPayload(run, await chooseHosts(context, run.snapshot, { ...flags, names: args.name }), flags.output),
+    );
   }
 }

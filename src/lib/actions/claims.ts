@@ -7,11 +7,20 @@ import { decryptUsername } from '../fleet/username.ts';
 import type { Claim } from './aim.ts';
 
 /** The labels and annotations, other than the versions, that are not as the operator would have them. */
-export async function wrongClaims(host: Host, node: Node, operator: Operator, key: PrivateKey, user: string | undefined): Promise<Claim[]> {
+export async function wrongClaims(
+  host: Host,
+  node: Node,
+  operator: Operator,
+  key: PrivateKey,
+  user: string | undefined,
+): Promise<Claim[]> {
   const username = node.annotations[annotations.username];
   const wrong: Record<Claim, boolean> = {
     hash: operator.contract.keyHash && node.annotations[annotations.keyHash] !== key.keyHash,
-    username: needsUsername(host, operator) && user !== undefined && (username === undefined || (await decryptUsername(username, key.bytes)) !== user),
+    username:
+      needsUsername(host, operator) &&
+      user !== undefined &&
+      (username === undefined || (await decryptUsername(username, key.bytes)) !== user),
     labels: Object.keys(missingLabels({ ...host, node })).length > 0,
     upgrading: labels.upgrading in node.labels && versionOf(node) === operator.version && !node.unschedulable,
   };

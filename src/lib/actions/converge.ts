@@ -17,7 +17,10 @@ function ofGeneration(step: keyof Omit<Generation, 'wantedFiles' | 'wantedServic
 const drainNode: Step<Survey> = ({ node, gap, aim, pods, operator }) => {
   if (!node || !gap.interrupts || !aim.drain) return undefined;
   const drain = drainMeanwhile(node, pods, aim.drain);
-  return { ...drain, needs: [...(drain.needs ?? []), ...(operator.contract.endpoints ? rights.editEndpoints(operator.namespace) : [])] };
+  return {
+    ...drain,
+    needs: [...(drain.needs ?? []), ...(operator.contract.endpoints ? rights.editEndpoints(operator.namespace) : [])],
+  };
 };
 
 const onTheHost: readonly Step<Survey>[] = [
@@ -68,4 +71,9 @@ export function converge(name: string, done: string, aim: Aim): Action<ClusterSu
 }
 
 /** Takes the Lease, and so finishes the undoing that a dead run left. */
-export const finishUndoing: Action = { name: 'repair', done: 'repaired', look: (_, situation) => Promise.resolve(situation), steps: [] };
+export const finishUndoing: Action = {
+  name: 'repair',
+  done: 'repaired',
+  look: (_, situation) => Promise.resolve(situation),
+  steps: [],
+};

@@ -49,57 +49,80 @@ function refuseMachine({ machine, name, source }: Host): void {
 }
 
 const removeServices: Step<Removal> = ({ facts, operator }) => {
-  const names = inStartOrder(facts ? managedServices(facts) : []).map(({ name }) => name).reverse();
-  return facts && names.length > 0 && {
-    id: 'remove-services',
-    summary: `Stop and remove ${names.join(', ')}`,
+  const names = inStartOrder(facts ? managedServices(facts) : [])
+    .map(({ name }) => name)
+    .reverse();
+  return (
+    facts &&
+    names.length > 0 && {
+      id: 'remove-services',
+      summary: `Stop and remove ${names.join(', ')}`,
+      disruptive: true,
+      async apply(work) {
+        const reach = await work.visit.reach(work.signal);
+        await stopServices(reach, names);
+        // Only WICD knows which containers, proxy variables and CAs are the cluster's.
+        if (serviceOn(facts, wicdName))
+          await requireSuccess(
+            work,
+            "WICD's cleanup",
+            await runProgram(reach, wicdProgram, cleanupArguments(operator)),
+            [],
+          );
+        await stopServices(reach, [], names.toReversed());
+      },
+    }
+  );
+};
+
+const wipeHost: Step<Removal> = ({ facts, operator }) =>
+  facts && {
+    id: 'wipe',
+    summary: "Remove the operator's files, the certificates and the overlay's networks",
     disruptive: true,
-    async apply(work) {
-      const reach = await work.visit.reach(work.signal);
-      await stopServices(reach, names);
-      // Only WICD knows which containers, proxy variables and CAs are the cluster's.
-      if (serviceOn(facts, wicdName)) await requireSuccess(work, "WICD's cleanup", await runProgram(reach, wicdProgram, cleanupArguments(operator)), []);
-      await stopServices(reach, [], names.toReversed());
+    async apply({ visit, signal }) {
+      const doomed = [folders.k, cniStateFolder, kubeletCertificates, ...knownServices(operator).map(logFolder)];
+      await wipe(await visit.reach(signal), {
+        folders: doomed,
+        files: tempFiles,
+        keep: [],
+        networks: overlayNames.flatMap(networksOf),
+        final: true,
+      });
     },
   };
-};
 
-const wipeHost: Step<Removal> = ({ facts, operator }) => facts && {
-  id: 'wipe',
-  summary: "Remove the operator's files, the certificates and the overlay's networks",
-  disruptive: true,
-  async apply({ visit, signal }) {
-    const doomed = [folders.k, cniStateFolder, kubeletCertificates, ...knownServices(operator).map(logFolder)];
-    await wipe(await visit.reach(signal), { folders: doomed, files: tempFiles, keep: [], networks: overlayNames.flatMap(networksOf), final: true });
-  },
-};
+const dropProxy: Step<Removal> = ({ facts }) =>
+  facts &&
+  serviceOn(facts, wicdName) &&
+  Object.values(facts.environment).some(Boolean) && {
+    id: 'reboot',
+    summary: "Reboot, so that nothing keeps the cluster's proxy settings",
+    disruptive: true,
+    apply: (work) => rebootAndWait(work, { bootTime: facts.bootTime }),
+  };
 
-const dropProxy: Step<Removal> = ({ facts }) => facts && serviceOn(facts, wicdName) && Object.values(facts.environment).some(Boolean) && {
-  id: 'reboot',
-  summary: "Reboot, so that nothing keeps the cluster's proxy settings",
-  disruptive: true,
-  apply: (work) => rebootAndWait(work, { bootTime: facts.bootTime }),
-};
+const deleteNode: Step<Removal> = ({ host: { node }, operator }) =>
+  node && {
+    id: 'delete-node',
+    summary: `Delete Node ${node.name}`,
+    disruptive: true,
+    needs: rights.deleteNode,
+    async apply({ api, lease }) {
+      await api.delete(paths.nodes(node.name), { preconditions: { uid: node.uid } });
+      await lease.forget({ kind: 'cordoned-node', node: node.name });
+      await syncEndpoints(api, operator);
+    },
+  };
 
-const deleteNode: Step<Removal> = ({ host: { node }, operator }) => node && {
-  id: 'delete-node',
-  summary: `Delete Node ${node.name}`,
-  disruptive: true,
-  needs: rights.deleteNode,
-  async apply({ api, lease }) {
-    await api.delete(paths.nodes(node.name), { preconditions: { uid: node.uid } });
-    await lease.forget({ kind: 'cordoned-node', node: node.name });
-    await syncEndpoints(api, operator);
-  },
-};
-
-const removeEntry: Step<Removal> = ({ host: { entry, duplicateEntries = [] }, operator: { namespace } }) => entry && {
-  id: 'remove-entry',
-  summary: `Remove the entry ${[entry, ...duplicateEntries].map(({ address }) => address).join(' and ')} from windows-instances`,
-  disruptive: true,
-  needs: rights.editEntries(namespace),
-  apply: ({ api }) => removeEntries(api, namespace, [entry, ...duplicateEntries]),
-};
+const removeEntry: Step<Removal> = ({ host: { entry, duplicateEntries = [] }, operator: { namespace } }) =>
+  entry && {
+    id: 'remove-entry',
+    summary: `Remove the entry ${[entry, ...duplicateEntries].map(({ address }) => address).join(' and ')} from windows-instances`,
+    disruptive: true,
+    needs: rights.editEntries(namespace),
+    apply: ({ api }) => removeEntries(api, namespace, [entry, ...duplicateEntries]),
+  };
 
 export function deconfigure(drain: DrainOptions, withoutHost: boolean): Action<Removal> {
   return {
@@ -108,16 +131,33 @@ export function deconfigure(drain: DrainOptions, withoutHost: boolean): Action<R
     async look(visit, situation, signal) {
       const { host, operator } = situation;
       refuseMachine(host);
-      const reach = withoutHost ? undefined : await visit.reach(signal).catch((error: unknown) => {
-        throw error instanceof Unreachable ? new Unreachable(error.message, { hints: [...error.hints, 'If it is gone for good, add --without-host.'] }) : error;
-      });
+      const reach = withoutHost
+        ? undefined
+        : await visit.reach(signal).catch((error: unknown) => {
+            throw error instanceof Unreachable
+              ? new Unreachable(error.message, {
+                  hints: [...error.hints, 'If it is gone for good, add --without-host.'],
+                })
+              : error;
+          });
       return {
         ...situation,
         facts: reach && (await inspectHost(reach, operator)),
         hold: await holdFor(visit, situation, signal, reach?.session.route),
-        pods: host.node && isReady(host.node) ? await readDrainList(visit.run.context.api.withSignal(signal), host.node.name, drain) : undefined,
+        pods:
+          host.node && isReady(host.node)
+            ? await readDrainList(visit.run.context.api.withSignal(signal), host.node.name, drain)
+            : undefined,
       };
     },
-    steps: [holdOperator, ({ host: { node }, pods }) => node && { ...drainMeanwhile(node, pods, drain), takesDown: false }, removeServices, wipeHost, dropProxy, deleteNode, removeEntry],
+    steps: [
+      holdOperator,
+      ({ host: { node }, pods }) => node && { ...drainMeanwhile(node, pods, drain), takesDown: false },
+      removeServices,
+      wipeHost,
+      dropProxy,
+      deleteNode,
+      removeEntry,
+    ],
   };
 }

@@ -26,12 +26,16 @@ export interface Examination {
   /** For each host. */
   timeoutMs: number;
   visitsHosts: boolean;
-/** Called while a host is still logged in to. */
+  /** Called while a host is still logged in to. */
   whileThere?(host: Host, reach: Reach, facts: HostFacts): Promise<void>;
 }
 
 /** The parts of a snapshot that `status` does without. */
-export async function examine(run: Run, hosts: readonly Host[], examination: Examination): Promise<RawCluster['parts']> {
+export async function examine(
+  run: Run,
+  hosts: readonly Host[],
+  examination: Examination,
+): Promise<RawCluster['parts']> {
   const { api, signal } = run.context;
   const [log, pods, budgets, reports] = await Promise.all([
     attempt(readOperatorLog(api, run.operator, signal).then(redact)),
@@ -43,17 +47,33 @@ export async function examine(run: Run, hosts: readonly Host[], examination: Exa
 }
 
 async function readPods(api: Api, hosts: readonly Host[]): Promise<unknown[]> {
-  const selectors = ['status.phase=Pending,spec.nodeName=', ...hosts.flatMap(({ node }) => (node ? `spec.nodeName=${node.name}` : []))];
-  return (await pLimit(hostsAtOnce).map(selectors, (fieldSelector) => api.list(paths.pods(), { fieldSelector }))).flat();
+  const selectors = [
+    'status.phase=Pending,spec.nodeName=',
+    ...hosts.flatMap(({ node }) => (node ? `spec.nodeName=${node.name}` : [])),
+  ];
+  return (
+    await pLimit(hostsAtOnce).map(selectors, (fieldSelector) => api.list(paths.pods(), { fieldSelector }))
+  ).flat();
 }
 
-export async function reportOnHosts(run: Run, hosts: readonly Host[], examination: Examination): Promise<Record<string, HostReport>> {
+export async function reportOnHosts(
+  run: Run,
+  hosts: readonly Host[],
+  examination: Examination,
+): Promise<Record<string, HostReport>> {
   const reports = await pLimit(hostsAtOnce).map(hosts, async (host) => {
-    const timedOut = new Unreachable(`${host.name} did not answer in ${shortDuration(examination.timeoutMs)}`, { hints: ['It may be overloaded. To wait longer, raise --timeout.'] });
+    const timedOut = new Unreachable(`${host.name} did not answer in ${shortDuration(examination.timeoutMs)}`, {
+      hints: ['It may be overloaded. To wait longer, raise --timeout.'],
+    });
     const { value, error } = await attempt(
-      within(examination.timeoutMs, run.context.signal, (signal) => reportOn(run, host, examination, signal)).catch((error: unknown) => Promise.reject(error instanceof TimeUp ? timedOut : (error as Error))),
+      within(examination.timeoutMs, run.context.signal, (signal) => reportOn(run, host, examination, signal)).catch(
+        (error: unknown) => Promise.reject(error instanceof TimeUp ? timedOut : (error as Error)),
+      ),
     );
-    return [host.name, error ? { failure: { kind: kindOf(error), message: error.message, hints: [...error.hints] } } : value] as const;
+    return [
+      host.name,
+      error ? { failure: { kind: kindOf(error), message: error.message, hints: [...error.hints] } } : value,
+    ] as const;
   });
   return Object.fromEntries(reports);
 }
@@ -66,13 +86,21 @@ function kindOf(error: PluginError): NonNullable<HostReport['failure']>['kind'] 
 
 async function reportOn(run: Run, host: Host, examination: Examination, signal: AbortSignal): Promise<HostReport> {
   const generation = generationOf(run.operator);
-  const [session, wanted] = await Promise.all([run.access.logIn(host, signal), attempt(generation.wantedFiles(run, host))]);
+  const [session, wanted] = await Promise.all([
+    run.access.logIn(host, signal),
+    attempt(generation.wantedFiles(run, host)),
+  ]);
   try {
-    const probe = { internalApiUrl: run.snapshot.parts.infrastructure?.value?.internalApiUrl, reverseLookup: host.source === 'byoh' };
+    const probe = {
+      internalApiUrl: run.snapshot.parts.infrastructure?.value?.internalApiUrl,
+      reverseLookup: host.source === 'byoh',
+    };
     const facts = await inspectHost({ session, signal }, run.operator, { wanted: wanted.value, probe });
     const clockSkewMs = facts.now - run.context.api.now();
     const files = wanted.value && fileDrift(wanted.value, facts).files;
-    const services = (await attempt(Promise.resolve().then(() => generation.wantedServices(run, host, facts, wanted.value)))).value;
+    const services = (
+      await attempt(Promise.resolve().then(() => generation.wantedServices(run, host, facts, wanted.value)))
+    ).value;
     await examination.whileThere?.(host, { session, signal }, facts);
     return {
       facts: withoutSecrets(facts),
@@ -89,5 +117,7 @@ async function reportOn(run: Run, host: Host, examination: Examination, signal: 
 
 function withoutSecrets(facts: HostFacts): HostFacts {
   const plain = { ...facts, files: facts.files.map(({ path, sha256 }) => ({ path, sha256 })) };
-  return JSON.parse(JSON.stringify(plain), (_, value: unknown) => (typeof value === 'string' ? redact(value) : value)) as HostFacts;
+  return JSON.parse(JSON.stringify(plain), (_, value: unknown) =>
+    typeof value === 'string' ? redact(value) : value,
+  ) as HostFacts;
 }

@@ -62,46 +62,92 @@ export function findGap(evidence: Evidence): Gap {
   const upgrade = aim.upgrade === true && ![undefined, operator.version].includes(versionOf(node));
   const version = rebuild || upgrade || (aim.version === true && versionOf(node) === undefined);
   const desired = node?.annotations[annotations.desiredVersion];
-  const desiredVersion = operator.contract.wicd && (join || (desired !== operator.version && (version || (aim.version === true && versionOf(node) === operator.version))));
+  const desiredVersion =
+    operator.contract.wicd &&
+    (join ||
+      (desired !== operator.version && (version || (aim.version === true && versionOf(node) === operator.version))));
   const drift = filesToChange(evidence);
   const fixesServices = aim.services === true;
   const reboot = rebootOf(evidence, drift);
 
-  const undefinedServices = rebuild ? allWanted(evidence) : fixesServices ? [...services.missing, ...services.misdefined] : [];
+  const undefinedServices = rebuild
+    ? allWanted(evidence)
+    : fixesServices
+      ? [...services.missing, ...services.misdefined]
+      : [];
   const remove = fixesServices && !rebuild ? services.obsolete : [];
-  const expired = Object.keys(clientCertificates).filter((name) => facts.certificates.some(({ path, expiresAt }) => path === clientCertificates[name] && expiresAt < facts.now));
-  const stuck = fixesServices ? managed.filter(({ state }) => !['Running', 'Stopped'].includes(state)).map(({ name }) => name) : [];
+  const expired = Object.keys(clientCertificates).filter((name) =>
+    facts.certificates.some(({ path, expiresAt }) => path === clientCertificates[name] && expiresAt < facts.now),
+  );
+  const stuck = fixesServices
+    ? managed.filter(({ state }) => !['Running', 'Stopped'].includes(state)).map(({ name }) => name)
+    : [];
   // Without WICD, one service's definition takes the kubelet's restart by wmcb.
   const redone = !operator.contract.wicd && (undefinedServices.length > 0 || upgrade) ? ['kubelet'] : [];
-  const restarted = aim.restart && (aim.restart.length > 0 ? namedServices(aim.restart, host, facts) : managed.map(({ name }) => name));
-  const causes = rebuild ? managed.map(({ name }) => name) : [...drift.files.flatMap((file) => file.services), ...undefinedServices, ...remove, ...stuck, ...redone, ...(restarted ?? []), ...(aim.upgrade ? expired : [])];
+  const restarted =
+    aim.restart && (aim.restart.length > 0 ? namedServices(aim.restart, host, facts) : managed.map(({ name }) => name));
+  const causes = rebuild
+    ? managed.map(({ name }) => name)
+    : [
+        ...drift.files.flatMap((file) => file.services),
+        ...undefinedServices,
+        ...remove,
+        ...stuck,
+        ...redone,
+        ...(restarted ?? []),
+        ...(aim.upgrade ? expired : []),
+      ];
   const affected = withDependents(managed, causes).map(({ name }) => name);
   const hasDaemon = managed.some(({ name }) => name === wicdName);
   // WICD would start what we stop. And it looks at once when it starts, where it would otherwise take two minutes.
-  const prods = affected.length > 0 || undefinedServices.length > 0 || (version && !desiredVersion) || reboot === 'expected';
+  const prods =
+    affected.length > 0 || undefinedServices.length > 0 || (version && !desiredVersion) || reboot === 'expected';
   const touched = [...affected, ...(hasDaemon && prods ? [wicdName] : []), ...(fixesServices ? services.stopped : [])];
   const ordered = inStartOrder(managed.filter(({ name }) => includesName(touched, name)));
-  const stop = ordered.filter(({ name, state }) => state !== 'Stopped' || includesName(affected, name)).map(({ name }) => name).reverse();
+  const stop = ordered
+    .filter(({ name, state }) => state !== 'Stopped' || includesName(affected, name))
+    .map(({ name }) => name)
+    .reverse();
   const leftToDefine = withDependents(managed, [...undefinedServices, ...remove]).map(({ name }) => name);
   return {
     ...drift,
     ...{ join, rebuild, upgrade, version, desiredVersion, stop, remove, undefinedServices, reboot },
     takeApart: aim.clean === true || (join && managed.length > 0),
-    start: rebuild ? [] : ordered.map(({ name }) => name).filter((name) => name !== wicdName && !includesName(leftToDefine, name)),
+    start: rebuild
+      ? []
+      : ordered.map(({ name }) => name).filter((name) => name !== wicdName && !includesName(leftToDefine, name)),
     startsDaemon: operator.contract.wicd && (rebuild || includesName([...touched, ...undefinedServices], wicdName)),
-    interrupts: !join && (rebuild || reboot === 'asked' || reboot === 'expected' || stop.some((name) => !background.includes(name) && isRunning(facts, name))),
-    newName: join && machine && ['VSphere', 'Nutanix'].includes(evidence.platform) && !sameName(facts.hostname, machine.name) ? machine.name : undefined,
+    interrupts:
+      !join &&
+      (rebuild ||
+        reboot === 'asked' ||
+        reboot === 'expected' ||
+        stop.some((name) => !background.includes(name) && isRunning(facts, name))),
+    newName:
+      join && machine && ['VSphere', 'Nutanix'].includes(evidence.platform) && !sameName(facts.hostname, machine.name)
+        ? machine.name
+        : undefined,
     addContainers: rebuild && !facts.containersFeature,
     untidy: aim.files !== undefined && (facts.unfinishedSwap || facts.staged.length > 0),
   };
 }
 
 export function changesHost(gap: Gap): boolean {
-  return gap.rebuild || gap.startsDaemon || gap.reboot !== undefined || [gap.files, gap.leftovers, gap.folders, gap.stop, gap.start, gap.undefinedServices].some((list) => list.length > 0);
+  return (
+    gap.rebuild ||
+    gap.startsDaemon ||
+    gap.reboot !== undefined ||
+    [gap.files, gap.leftovers, gap.folders, gap.stop, gap.start, gap.undefinedServices].some((list) => list.length > 0)
+  );
 }
 
 function allWanted({ services, facts }: Evidence): string[] {
-  return [...services.missing, ...managedServices(facts).map(({ name }) => name).filter((name) => !services.obsolete.includes(name))];
+  return [
+    ...services.missing,
+    ...managedServices(facts)
+      .map(({ name }) => name)
+      .filter((name) => !services.obsolete.includes(name)),
+  ];
 }
 
 function filesToChange({ aim, wanted, facts, host }: Evidence): FileDrift {
@@ -114,7 +160,10 @@ function filesToChange({ aim, wanted, facts, host }: Evidence): FileDrift {
     return { ...none, files: drift.files.filter((file) => chosen.includes(file)) };
   }
   // Taking a host apart needs WICD's own files at hand, whatever is there.
-  const own = host.node === undefined && managedServices(facts).length > 0 ? wanted.files.filter(({ services }) => services.includes(wicdName)) : [];
+  const own =
+    host.node === undefined && managedServices(facts).length > 0
+      ? wanted.files.filter(({ services }) => services.includes(wicdName))
+      : [];
   return { ...drift, files: [...new Set([...drift.files, ...own])] };
 }
 
@@ -123,20 +172,38 @@ function namedFiles(names: 'payload' | readonly string[], { files }: WantedFiles
   if (names === 'payload') return payload;
   return names.map((typed) => {
     const name = typed.replaceAll('\\', '/');
-    const file = payload.find(({ path, target }) => includesName([path, fileName(target), fileName(target).replace(/\.exe$/, ''), target.replaceAll('\\', '/')], name));
+    const file = payload.find(({ path, target }) =>
+      includesName(
+        [path, fileName(target), fileName(target).replace(/\.exe$/, ''), target.replaceAll('\\', '/')],
+        name,
+      ),
+    );
     if (file) return file;
-    throw new UsageError(`the payload has no file called "${typed}" for this host`, { hints: [`It has: ${payload.map(({ target }) => fileName(target)).join(', ')}`] });
+    throw new UsageError(`the payload has no file called "${typed}" for this host`, {
+      hints: [`It has: ${payload.map(({ target }) => fileName(target)).join(', ')}`],
+    });
   });
 }
 
-const nicknames: Readonly<Record<string, RegExp>> = { wicd: /^windows-instance/, overlay: /^hybrid-overlay/, 'hybrid-overlay': /^hybrid-overlay/, exporter: /^windows_exporter$/ };
+const nicknames: Readonly<Record<string, RegExp>> = {
+  wicd: /^windows-instance/,
+  overlay: /^hybrid-overlay/,
+  'hybrid-overlay': /^hybrid-overlay/,
+  exporter: /^windows_exporter$/,
+};
 
 function namedServices(names: readonly string[], host: Host, facts: HostFacts): string[] {
   const present = managedServices(facts).map(({ name }) => name);
   return names.map((typed) => {
-    const name = present.find((each) => sameName(each, typed) || (Object.hasOwn(nicknames, typed.toLowerCase()) && nicknames[typed.toLowerCase()]?.test(each)));
+    const name = present.find(
+      (each) =>
+        sameName(each, typed) ||
+        (Object.hasOwn(nicknames, typed.toLowerCase()) && nicknames[typed.toLowerCase()]?.test(each)),
+    );
     if (name !== undefined) return name;
-    throw new UsageError(`${host.name} has no service of the operator's called "${typed}"`, { hints: [`It has: ${present.join(', ') || 'none'}`] });
+    throw new UsageError(`${host.name} has no service of the operator's called "${typed}"`, {
+      hints: [`It has: ${present.join(', ') || 'none'}`],
+    });
   });
 }
 
@@ -147,5 +214,9 @@ function rebootOf({ aim, host, operator, facts, notedBootTime }: Evidence, { fil
     return aim.reboot === 'always' || facts.rebootPending || requested ? 'asked' : undefined;
   }
   if (!operator.contract.proxy || !aim.services) return undefined;
-  return requested || variableDrift(operator, facts).length > 0 || files.some(({ target }) => target === caBundlePath(operator)) ? 'expected' : undefined;
+  return requested ||
+    variableDrift(operator, facts).length > 0 ||
+    files.some(({ target }) => target === caBundlePath(operator))
+    ? 'expected'
+    : undefined;
 }

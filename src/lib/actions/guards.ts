@@ -16,19 +16,37 @@ function refuse(message: string, ...hints: string[]): never {
 export function requireChangeable({ host, operator }: Situation, aim: Aim): void {
   const { name, machine, node, source, entry } = host;
   if (machine?.deletedAt) refuse(`Machine ${machine.name} is being deleted`, 'Its MachineSet will make another.');
-  if (machine?.phase === 'Failed') refuse(`Machine ${machine.name} has failed: ${machine.errorMessage ?? 'no reason is given'}`, 'Delete it, and its MachineSet will make another.');
+  if (machine?.phase === 'Failed')
+    refuse(
+      `Machine ${machine.name} has failed: ${machine.errorMessage ?? 'no reason is given'}`,
+      'Delete it, and its MachineSet will make another.',
+    );
   if (!node && !aim.join) refuse(`${name} has no Node`, `To make it a node: ${pluginCommand('configure', name)}`);
   if (machine && node?.annotations[annotations.keyHash] === '') {
-    refuse(`the operator is replacing Machine ${machine.name}: it has emptied the Node's pub-key-hash`, 'It does that when the key or the user data changes. Leave it to finish.');
+    refuse(
+      `the operator is replacing Machine ${machine.name}: it has emptied the Node's pub-key-hash`,
+      'It does that when the key or the user data changes. Leave it to finish.',
+    );
   }
   if (!aim.version && !aim.claims?.length) return;
   if (source !== 'machine' && !entry) {
-    refuse(`${name} has neither a Machine nor an entry in windows-instances`, `To give it an entry: ${pluginCommand('configure', host.address ?? name, '--username', 'USER')}`);
+    refuse(
+      `${name} has neither a Machine nor an entry in windows-instances`,
+      `To give it an entry: ${pluginCommand('configure', host.address ?? name, '--username', 'USER')}`,
+    );
   }
-  if (source === 'byoh' && entry?.username === undefined) refuse(`the entry ${entry?.address} is not of the form username=USER`, `To correct it: ${pluginCommand('configure', name, '--username', 'USER')}`);
-  if (source === 'byoh' && !operator.contract.byoh) refuse('this operator does not take servers of your own', 'That needs release 3 or later.');
+  if (source === 'byoh' && entry?.username === undefined)
+    refuse(
+      `the entry ${entry?.address} is not of the form username=USER`,
+      `To correct it: ${pluginCommand('configure', name, '--username', 'USER')}`,
+    );
+  if (source === 'byoh' && !operator.contract.byoh)
+    refuse('this operator does not take servers of your own', 'That needs release 3 or later.');
   if (aim.version && operator.version === undefined) {
-    refuse("the operator's version is unknown, and a Node's is never written from a guess", `Get the operator running first: ${pluginCommand('status')}`);
+    refuse(
+      "the operator's version is unknown, and a Node's is never written from a guess",
+      `Get the operator running first: ${pluginCommand('status')}`,
+    );
   }
 }
 
@@ -37,19 +55,28 @@ export function requireSafe(evidence: Evidence, gap: Gap, hashIsRight: boolean):
   const { aim, host, operator, facts } = evidence;
   const { name, node } = host;
   const repair = `First: ${pluginCommand('repair', name, '--only', 'annotations')}`;
-  if (!facts.administrator) refuse(`the SSH user of ${name} is not an administrator`, 'Add it to the local Administrators group.');
+  if (!facts.administrator)
+    refuse(`the SSH user of ${name} is not an administrator`, 'Add it to the local Administrators group.');
   const needed = neededBytes(gap);
-  if (facts.freeBytes < needed) refuse(`the disk of ${name} is too full: C: has ${shortBytes(facts.freeBytes)} free, and ${shortBytes(needed)} is needed`, 'Free some space, and run the command again.');
+  if (facts.freeBytes < needed)
+    refuse(
+      `the disk of ${name} is too full: C: has ${shortBytes(facts.freeBytes)} free, and ${shortBytes(needed)} is needed`,
+      'Free some space, and run the command again.',
+    );
   const desired = node?.annotations[annotations.desiredVersion];
   const wakesDaemon = operator.contract.wicd && (gap.startsDaemon || gap.reboot === 'asked');
   if (!hashIsRight && (gap.version || gap.desiredVersion || wakesDaemon)) {
-    refuse(`the pub-key-hash of Node ${name} is not right, and the operator deletes a Machine whose Node has a version beside a wrong one`, repair);
+    refuse(
+      `the pub-key-hash of Node ${name} is not right, and the operator deletes a Machine whose Node has a version beside a wrong one`,
+      repair,
+    );
   }
   if (wakesDaemon && !desired && !gap.desiredVersion && (gap.reboot === 'asked' || gap.undefinedServices.length > 0)) {
     refuse(`Node ${name} has no desired-version, so WICD would not start its services`, repair);
   }
   const outdated = ![undefined, operator.version].includes(versionOf(node));
-  if (outdated && !aim.upgrade && (aim.files === 'all' || aim.services) && changesHost(gap)) refuseUpgrade(evidence, [`Its Node is at ${versionOf(node)}`]);
+  if (outdated && !aim.upgrade && (aim.files === 'all' || aim.services) && changesHost(gap))
+    refuseUpgrade(evidence, [`Its Node is at ${versionOf(node)}`]);
   if (gap.version && !aim.upgrade) requireMatch(evidence, gap);
 }
 
@@ -61,11 +88,22 @@ export function neededBytes({ files }: Pick<Gap, 'files'>): number {
 /** `version` says that the host is as the operator wants, so it is restored only where that is so, or is made so. */
 function requireMatch(evidence: Evidence, gap: Gap): void {
   const { aim, wanted, facts, services } = evidence;
-  const files = wanted ? fileDrift(wanted, facts).files.filter(({ target }) => !gap.files.some((file) => file.target === target)) : [];
-  const faults = aim.services ? [] : (['missing', 'stopped', 'misdefined'] as const).flatMap((fault) => services[fault].map((name) => `Service ${name} is ${fault}`));
-  if (files.length + faults.length > 0) refuseUpgrade(evidence, [...files.map(({ target }) => `${target} is missing or different`), ...faults]);
+  const files = wanted
+    ? fileDrift(wanted, facts).files.filter(({ target }) => !gap.files.some((file) => file.target === target))
+    : [];
+  const faults = aim.services
+    ? []
+    : (['missing', 'stopped', 'misdefined'] as const).flatMap((fault) =>
+        services[fault].map((name) => `Service ${name} is ${fault}`),
+      );
+  if (files.length + faults.length > 0)
+    refuseUpgrade(evidence, [...files.map(({ target }) => `${target} is missing or different`), ...faults]);
 }
 
 function refuseUpgrade({ host: { name } }: Evidence, differences: readonly string[]): never {
-  refuse(`${name} is not as this operator would have made it, so it needs more than this repair`, ...differences.slice(0, 8), `To bring it up to date: ${pluginCommand('reconfigure', name)}`);
+  refuse(
+    `${name} is not as this operator would have made it, so it needs more than this repair`,
+    ...differences.slice(0, 8),
+    `To bring it up to date: ${pluginCommand('reconfigure', name)}`,
+  );
 }

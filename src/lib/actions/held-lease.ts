@@ -31,7 +31,7 @@ export class HeldLease {
   readonly #api: Api;
   readonly holder = `${localUser()}@${hostname()} (pid ${process.pid})`;
   /** When this run began, or the dead one that it took over from. */
-since: number;
+  since: number;
   readonly #inTurn = pLimit(1);
   readonly #lost = new AbortController();
   #record: LeaseRecord;
@@ -99,7 +99,7 @@ since: number;
       const found = await this.#read(api);
       if (found !== undefined) requireFree(found, this.#record.host, api.now());
       this.#record = { ...this.#record, undo: found?.record?.undo ?? [] };
-this.since = found?.acquiredAt ?? this.since;
+      this.since = found?.acquiredAt ?? this.since;
       const body = this.#body(this.#record, api.now(), found);
       try {
         const raw = await (found ? api.replace(this.#path, body) : api.create(paths.leases(this.namespace), body));

@@ -7,15 +7,26 @@ import { signOfWork } from './operator-activity.ts';
 import type { Situation } from './step.ts';
 import type { Visit } from './visit.ts';
 
-export type Hold = { level: 'label' } | { level: 'stop'; because: string; relay: boolean; casualties: string[]; refusal?: PluginError };
+export type Hold =
+  { level: 'label' } | { level: 'stop'; because: string; relay: boolean; casualties: string[]; refusal?: PluginError };
 
 /** The least that keeps the operator off a host that it would otherwise work on. Undefined if nothing more is needed. */
-export async function holdFor(visit: Visit, situation: Situation, signal: AbortSignal, route?: string): Promise<Hold | undefined> {
+export async function holdFor(
+  visit: Visit,
+  situation: Situation,
+  signal: AbortSignal,
+  route?: string,
+): Promise<Hold | undefined> {
   const { host, operator } = situation;
   const { machine } = host;
   const { api } = visit.run.context;
   const pause = parsePause(operator.deployment);
-  const stop = (because: string): Hold => ({ level: 'stop', because, relay: route === visit.run.access.router.operator.name, ...casualtiesOf(visit, situation) });
+  const stop = (because: string): Hold => ({
+    level: 'stop',
+    because,
+    relay: route === visit.run.access.router.operator.name,
+    ...casualtiesOf(visit, situation),
+  });
   if (operator.deployment.replicas === 0) {
     const settled = !operator.pod && (pause?.holders.includes(leaseName(host)) ?? true);
     return settled ? undefined : stop('another run has it stopped, and must not start it meanwhile');
@@ -29,12 +40,21 @@ export async function holdFor(visit: Visit, situation: Situation, signal: AbortS
 }
 
 /** On its start the operator visits every Machine. */
-function casualtiesOf({ run }: Visit, { snapshot, operator }: Situation): { casualties: string[]; refusal?: PluginError } {
+function casualtiesOf(
+  { run }: Visit,
+  { snapshot, operator }: Situation,
+): { casualties: string[]; refusal?: PluginError } {
   const casualties = snapshot.fleet.hosts.flatMap((other) => {
     const reason = deletionReason(other, operator, snapshot.parts.keyHash?.value);
     const spared = !other.machine || isIgnored(other.machine, operator) || run.chosen.has(leaseName(other));
     return reason && !spared ? [`when it starts again it would delete Machine ${other.machine?.name}: ${reason}`] : [];
   });
   const hints = [`Name those hosts in this command too, or put them right first: ${pluginCommand('status')}`];
-  return { casualties, refusal: casualties.length > 0 ? new PluginError('restarting the operator would cost another Machine', { hints }) : undefined };
+  return {
+    casualties,
+    refusal:
+      casualties.length > 0
+        ? new PluginError('restarting the operator would cost another Machine', { hints })
+        : undefined,
+  };
 }

@@ -60,17 +60,30 @@ export class Job<S extends Situation> {
       failure = error;
     }
     const left = lease.lost.aborted || this.#action.likeKubectl ? [] : await this.#undoAll(lease);
-    await lease.release().catch((error: unknown) => left.push(`Lease ${lease.name} could not be given up: ${messageOf(error)}`));
+    await lease
+      .release()
+      .catch((error: unknown) => left.push(`Lease ${lease.name} could not be given up: ${messageOf(error)}`));
     if (left.length === 0 && failure === undefined) return;
     if (left.length === 0) throw failure;
-    const { message, hints = [], exitCode } = failure instanceof Error ? (failure as Partial<PluginError>) : { message: `not all could be undone on ${this.#visit.name}` };
-    throw new PluginError(message ?? '', { exitCode, cause: failure, hints: [...hints, ...left, `To finish: ${pluginCommand('repair', '--only', 'operator')}`] });
+    const {
+      message,
+      hints = [],
+      exitCode,
+    } = failure instanceof Error
+      ? (failure as Partial<PluginError>)
+      : { message: `not all could be undone on ${this.#visit.name}` };
+    throw new PluginError(message ?? '', {
+      exitCode,
+      cause: failure,
+      hints: [...hints, ...left, `To finish: ${pluginCommand('repair', '--only', 'operator')}`],
+    });
   }
 
   async #proceed(lease: HeldLease, signal: AbortSignal): Promise<void> {
     const { turns, waiting } = this.#setting;
     const { host } = this.#visit;
-    const inPhase = (phase: Change['phase']): Change[] => this.#first.changes.filter((change) => change.phase === phase);
+    const inPhase = (phase: Change['phase']): Change[] =>
+      this.#first.changes.filter((change) => change.phase === phase);
     await turns.inParallel(() => this.#timed(signal, (signal) => this.#applyAll(inPhase('stage'), lease, signal)));
     waiting('waiting for the other hosts to be staged');
     await turns.staged(host, signal);
@@ -78,7 +91,8 @@ export class Job<S extends Situation> {
     if (isDisruptive(this.#first)) turns.requireNoFailure();
     await this.#timed(signal, (signal) => this.#applyAll(inPhase('hold'), lease, signal));
     waiting('waiting for its turn');
-    const finish = (): Promise<void> => this.#timed(signal, async (signal) => this.#applyAll(await this.#settledChanges(lease, signal), lease, signal));
+    const finish = (): Promise<void> =>
+      this.#timed(signal, async (signal) => this.#applyAll(await this.#settledChanges(lease, signal), lease, signal));
     if (!host.node || !this.#first.changes.some(({ takesDown }) => takesDown)) return turns.inParallel(finish);
     await turns.takeDown(host.node.name, signal);
     await finish();
@@ -93,16 +107,22 @@ export class Job<S extends Situation> {
       const plan = await planFor(this.#action, visit, snapshot, signal);
       for (const { refusal } of plan.changes) if (refusal) throw refusal;
       const news = plan.changes.filter(({ id }) => !this.#first.changes.some((known) => known.id === id));
-      await requireRights(visit.run.context.api, news.flatMap(({ needs = [] }) => needs));
+      await requireRights(
+        visit.run.context.api,
+        news.flatMap(({ needs = [] }) => needs),
+      );
       const unagreed = plan.changes.filter(({ id, disruptive }) => disruptive && !this.#agreed.has(id));
       if (unagreed.length > 0) await this.#setting.confirm(plan);
       for (const { id } of unagreed) this.#agreed.add(id);
-      if (visit.nodeName && news.some(({ takesDown }) => takesDown)) await this.#setting.turns.takeDown(visit.nodeName, signal);
+      if (visit.nodeName && news.some(({ takesDown }) => takesDown))
+        await this.#setting.turns.takeDown(visit.nodeName, signal);
       const preparations = plan.changes.filter(({ phase }) => phase !== undefined);
       if (preparations.length === 0) return plan.changes;
       await this.#applyAll(preparations, lease, signal);
     }
-    throw new PluginError(`${visit.name} keeps changing under this command`, { hints: [`Something else is working on it: ${pluginCommand('diagnose', visit.name)}`] });
+    throw new PluginError(`${visit.name} keeps changing under this command`, {
+      hints: [`Something else is working on it: ${pluginCommand('diagnose', visit.name)}`],
+    });
   }
 
   #timed(outer: AbortSignal, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
@@ -113,7 +133,9 @@ export class Job<S extends Situation> {
 
   #timedOut(at: string, detail?: string): PluginError {
     const message = `timed out after ${shortDuration(this.#setting.timeoutMs)} on ${this.#visit.name}, at: ${at}`;
-    return new PluginError(message, { hints: [...(detail ? [detail] : []), 'Run the command again, or give it longer with --timeout.'] });
+    return new PluginError(message, {
+      hints: [...(detail ? [detail] : []), 'Run the command again, or give it longer with --timeout.'],
+    });
   }
 
   async #applyAll(changes: readonly Change[], lease: HeldLease, signal: AbortSignal): Promise<void> {
@@ -132,7 +154,10 @@ export class Job<S extends Situation> {
     const { api, terminal } = visit.run.context;
     const task = this.#setting.begin(change.summary);
     let detail: string | undefined;
-    const progress: Progress = { bytes: (done, total) => task.bytes(done, total), detail: (text) => task.detail((detail = text)) };
+    const progress: Progress = {
+      bytes: (done, total) => task.bytes(done, total),
+      detail: (text) => task.detail((detail = text)),
+    };
     const started = performance.now();
     let failed = true;
     try {
@@ -147,7 +172,9 @@ export class Job<S extends Situation> {
       const user = (await visit.run.user()) ?? 'A user';
       const message = `${user}, running oc-windows ${this.#action.name} as ${lease.holder}: ${change.summary}${failed ? ': failed' : ''}`;
       const event = { host: visit.host, node: visit.nodeName ?? visit.name, id: change.id, message, failed };
-      await within(5000, undefined, (signal) => recordEvent(api.withSignal(signal), event)).catch((error: unknown) => terminal.debug(1, `no Event was left: ${messageOf(error)}`));
+      await within(5000, undefined, (signal) => recordEvent(api.withSignal(signal), event)).catch((error: unknown) =>
+        terminal.debug(1, `no Event was left: ${messageOf(error)}`),
+      );
     }
   }
 

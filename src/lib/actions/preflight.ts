@@ -8,12 +8,21 @@ import type { Visit } from './visit.ts';
 /** What must hold of the cluster and a server for it to join. */
 export const preflightIds: ReadonlySet<FindingId> = new Set(
   findingIds.filter((id) =>
-    /^(cluster|ssh|host)\/|^operator\/(not-|private-key|version)|^machine\/(failed|name-too-long)|^byoh\/(invalid|duplicate)|^network\/(vxlan|api|firewall|metadata)/.test(id),
+    /^(cluster|ssh|host)\/|^operator\/(not-|private-key|version)|^machine\/(failed|name-too-long)|^byoh\/(invalid|duplicate)|^network\/(vxlan|api|firewall|metadata)/.test(
+      id,
+    ),
   ),
 );
 
 /** `configure` deals with these itself, or works in spite of them. */
-const notInTheWay: readonly FindingId[] = ['host/containers-feature-off', 'host/reboot-pending', 'operator/not-ready', 'operator/version-unknown', 'byoh/invalid-entry', 'host/disk-low'];
+const notInTheWay: readonly FindingId[] = [
+  'host/containers-feature-off',
+  'host/reboot-pending',
+  'operator/not-ready',
+  'operator/version-unknown',
+  'byoh/invalid-entry',
+  'host/disk-low',
+];
 /** The node joins, and then loses its Machine's address. That is bad, but no worse than having no node. */
 const onlyWarns: readonly FindingId[] = ['host/vmtools-excludes-nics'];
 
@@ -22,11 +31,18 @@ export function preflightBeforeJoining(visit: Visit, snapshot: Snapshot, facts: 
   const { name } = visit.host;
   const reports = { value: { [name]: { facts, clockSkewMs: facts.now - visit.run.context.api.now() } } };
   const ids = new Set([...preflightIds].filter((id) => !notInTheWay.includes(id)));
-  const { findings } = runChecks({ ...snapshot, parts: { ...snapshot.parts, reports } }, { hosts: new Set([name]), ids });
+  const { findings } = runChecks(
+    { ...snapshot, parts: { ...snapshot.parts, reports } },
+    { hosts: new Set([name]), ids },
+  );
   const errors = findings.filter(({ id, severity }) => severity === 'error' && !onlyWarns.includes(id));
   visit.preflown = true;
-  if (errors.length === 0 || visit.run.options.skipPreflight) return findings.filter(({ severity }) => severity !== 'info').map(({ id, summary }) => `${summary} [${id}]`);
+  if (errors.length === 0 || visit.run.options.skipPreflight)
+    return findings.filter(({ severity }) => severity !== 'info').map(({ id, summary }) => `${summary} [${id}]`);
   throw new PluginError(`${name} is not fit to join`, {
-    hints: [...errors.flatMap(({ id, summary, fix }) => [`${summary} [${id}]`, ...(fix ? [`  Fix: ${fix}`] : [])]), 'To try all the same, add --skip-preflight.'],
+    hints: [
+      ...errors.flatMap(({ id, summary, fix }) => [`${summary} [${id}]`, ...(fix ? [`  Fix: ${fix}`] : [])]),
+      'To try all the same, add --skip-preflight.',
+    ],
   });
 }

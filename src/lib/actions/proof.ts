@@ -31,7 +31,10 @@ export class Proof {
 export async function requireRightHash(api: Api, { contract, namespace }: Operator, node: Node): Promise<undefined> {
   const hash = node.annotations[annotations.keyHash];
   if (!contract.keyHash || hash === (await readClusterKey(api, namespace)).keyHash) return undefined;
-  throw new PluginError(`the pub-key-hash of Node ${node.name} is no longer that of the cluster's key, so it must not get a version`, {
-    hints: ['The key may have been changed while this command ran.'],
-  });
+  throw new PluginError(
+    `the pub-key-hash of Node ${node.name} is no longer that of the cluster's key, so it must not get a version`,
+    {
+      hints: ['The key may have been changed while this command ran.'],
+    },
+  );
 }

@@ -13,17 +13,31 @@ export function abandonedLeases(snapshot: Snapshot): HostLease[] {
 
 /** The host may be gone, and what was paused for it must still be resumed. */
 export function hostOfLease({ fleet }: Snapshot, lease: HostLease): Host {
-  return fleet.hosts.find((host) => leaseName(host) === lease.name) ?? { name: lease.name.replace(/^oc-windows-/, ''), source: 'unmanaged' };
+  return (
+    fleet.hosts.find((host) => leaseName(host) === lease.name) ?? {
+      name: lease.name.replace(/^oc-windows-/, ''),
+      source: 'unmanaged',
+    }
+  );
 }
 
 /** A run that died on another computer has left the operator stopped, and its payload is then only in that one's cache. */
 export async function freePayloadIfHeld(run: Run, options: RunnerOptions): Promise<void> {
-  const holding = abandonedLeases(run.snapshot).filter(({ record }) => record?.undo.some(({ kind }) => kind === 'stopped-operator'));
+  const holding = abandonedLeases(run.snapshot).filter(({ record }) =>
+    record?.undo.some(({ kind }) => kind === 'stopped-operator'),
+  );
   if (holding.length === 0 || run.options.dryRun || run.options.payload !== undefined) return;
   const { error } = await attempt(run.payload().then((payload) => placePayload(run.operator, payload)));
   if (!error) return;
-  run.context.terminal.note('The payload is not in the cache, so what an earlier run left is undone first, and the operator started.');
-  const results = await runAction(run, finishUndoing, holding.map((lease) => hostOfLease(run.snapshot, lease)), options);
+  run.context.terminal.note(
+    'The payload is not in the cache, so what an earlier run left is undone first, and the operator started.',
+  );
+  const results = await runAction(
+    run,
+    finishUndoing,
+    holding.map((lease) => hostOfLease(run.snapshot, lease)),
+    options,
+  );
   for (const { error } of results) if (error) throw error;
   await run.startAfresh();
 }

@@ -19,7 +19,6 @@ import { runAction, type RunnerOptions } from './runner.ts';
 import type { Action } from './step.ts';
 import type { ClusterSurvey } from './survey.ts';
 
-
 const claimsOf: Partial<Record<FindingId, readonly Claim[]>> = {
   'node/version-missing': ['hash'],
   'node/desired-version-missing': ['hash'],
@@ -34,8 +33,12 @@ export function selectRemedies(words: readonly string[]): Set<FindingId> {
   const idsOf = (word: string): readonly FindingId[] => {
     const ids = Object.entries(remedies).find(([group]) => group === word)?.[1] ?? all.filter((id) => id === word);
     if (ids.length > 0) return ids;
-    const message = findingIds.some((id) => id === word) ? `${word} has no remedy that repair applies` : `--only does not know "${word}"`;
-    throw new UsageError(message, { hints: [`It takes ${Object.keys(remedies).join(', ')}, or one of: ${all.join(', ')}`] });
+    const message = findingIds.some((id) => id === word)
+      ? `${word} has no remedy that repair applies`
+      : `--only does not know "${word}"`;
+    throw new UsageError(message, {
+      hints: [`It takes ${Object.keys(remedies).join(', ')}, or one of: ${all.join(', ')}`],
+    });
   };
   return new Set(words.length > 0 ? words.flatMap(idsOf) : all);
 }
@@ -76,18 +79,39 @@ export async function repair(run: Run, request: RepairRequest, options: RunnerOp
   const ailing = new Set(findings.filter(({ id }) => ids.has(id)).map(({ host }) => host));
   const needsRemedy = (host: Host): boolean => {
     const current = [undefined, run.operator.version].includes(versionOf(host.node)) && host.source !== 'unmanaged';
-    return host.node !== undefined && !host.machine?.deletedAt && (ailing.has(host.name) || ((wants('files') || wants('services')) && (current || request.named)));
+    return (
+      host.node !== undefined &&
+      !host.machine?.deletedAt &&
+      (ailing.has(host.name) || ((wants('files') || wants('services')) && (current || request.named)))
+    );
   };
-  const paused = wants('operator') ? abandonedLeases(run.snapshot).map((lease) => hostOfLease(run.snapshot, lease)) : [];
-  const hosts = [...request.hosts.filter(needsRemedy), ...paused.filter((host) => !request.named || scope.hosts.has(host.name))];
+  const paused = wants('operator')
+    ? abandonedLeases(run.snapshot).map((lease) => hostOfLease(run.snapshot, lease))
+    : [];
+  const hosts = [
+    ...request.hosts.filter(needsRemedy),
+    ...paused.filter((host) => !request.named || scope.hosts.has(host.name)),
+  ];
   const distinct = [...new Map(hosts.map((host) => [leaseName(host), host])).values()];
   const results = await runAction(run, repairAction(aim, needsRemedy), distinct, { ...options, keepGoing: true });
   const changed = results.some(({ outcome }) => outcome === 'changed');
-  const cluster = wants('endpoints') ? await repairEndpoints(run, changed ? await run.lookAgain(run.context.signal) : run.snapshot) : undefined;
+  const cluster = wants('endpoints')
+    ? await repairEndpoints(run, changed ? await run.lookAgain(run.context.signal) : run.snapshot)
+    : undefined;
   const after = run.options.dryRun ? [] : runChecks(await run.lookAgain(run.context.signal), scope).findings;
   const untouched = request.hosts.filter(({ name }) => !results.some((result) => result.name === name));
-  const unchanged = untouched.map(({ name }): HostResult => ({ name, outcome: 'unchanged', changes: [], warnings: [], seconds: 0 }));
-  return { hosts: [...results, ...(request.named || results.length === 0 && !cluster ? unchanged : [])], cluster, left: after.filter(({ severity, id }) => severity !== 'info' || id === 'node/csr-pending') };
+  const unchanged = untouched.map(({ name }): HostResult => ({
+    name,
+    outcome: 'unchanged',
+    changes: [],
+    warnings: [],
+    seconds: 0,
+  }));
+  return {
+    hosts: [...results, ...(request.named || (results.length === 0 && !cluster) ? unchanged : [])],
+    cluster,
+    left: after.filter(({ severity, id }) => severity !== 'info' || id === 'node/csr-pending'),
+  };
 }
 
 /** A host that is only here for its Lease gets no other remedy. */
@@ -96,16 +120,26 @@ function repairAction(aim: Aim, needsRemedy: (host: Host) => boolean): Action<Cl
   const wantsNothing = !aim.files && !aim.services && !aim.csrs && !aim.claims?.length;
   return {
     ...action,
-    look: (visit, situation, signal) => (needsRemedy(situation.host) && !wantsNothing ? action.look(visit, situation, signal) : Promise.resolve({ ...situation, host: { ...situation.host, entry: undefined }, aim, claims: [], csrs: [] })),
+    look: (visit, situation, signal) =>
+      needsRemedy(situation.host) && !wantsNothing
+        ? action.look(visit, situation, signal)
+        : Promise.resolve({ ...situation, host: { ...situation.host, entry: undefined }, aim, claims: [], csrs: [] }),
   };
 }
 
-async function repairEndpoints({ context: { api, terminal }, operator, options }: Run, snapshot: Snapshot): Promise<HostResult | undefined> {
+async function repairEndpoints(
+  { context: { api, terminal }, operator, options }: Run,
+  snapshot: Snapshot,
+): Promise<HostResult | undefined> {
   const { findings, skipped } = runChecks(snapshot, { ids: new Set(remedies.endpoints) });
   const unreadable = snapshot.parts.endpoints?.error ?? snapshot.parts.monitoring?.error;
   if (skipped.length > 0 && unreadable && operator.contract.endpoints) throw unreadable;
   if (!findings[0]) return undefined;
-  const change = { id: 'update-endpoints', summary: 'Rebuild Endpoints windows-exporter from the Nodes', details: findings[0].evidence };
+  const change = {
+    id: 'update-endpoints',
+    summary: 'Rebuild Endpoints windows-exporter from the Nodes',
+    details: findings[0].evidence,
+  };
   const result = { name: 'endpoints/windows-exporter', warnings: [], seconds: 0 };
   if (options.dryRun) return { ...result, outcome: 'planned', changes: [resultOf(change, 'planned')] };
   await requireRights(api, rights.editEndpoints(operator.namespace));

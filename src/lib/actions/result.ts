@@ -19,6 +19,10 @@ export interface HostResult {
   seconds: number;
 }
 
-export function resultOf({ id, summary, details = [], disruptive = false }: Pick<Change, 'id' | 'summary' | 'details' | 'disruptive'>, state: ChangeResult['state'], ms?: number): ChangeResult {
+export function resultOf(
+  { id, summary, details = [], disruptive = false }: Pick<Change, 'id' | 'summary' | 'details' | 'disruptive'>,
+  state: ChangeResult['state'],
+  ms?: number,
+): ChangeResult {
   return { id, summary, details, disruptive, state, seconds: ms === undefined ? null : Math.round(ms / 100) / 10 };
 }

@@ -38,12 +38,29 @@ export class Rollout {
     this.#progress = progress;
   }
 
-  static async open(api: Api, namespace: string, command: string, hosts: readonly Host[], startOver: boolean): Promise<Rollout> {
-    const name = `oc-windows.rollout.${createHash('sha256').update([command, ...hosts.map(leaseName).sort()].join()).digest('hex').slice(0, 12)}`;
+  static async open(
+    api: Api,
+    namespace: string,
+    command: string,
+    hosts: readonly Host[],
+    startOver: boolean,
+  ): Promise<Rollout> {
+    const name = `oc-windows.rollout.${createHash('sha256')
+      .update([command, ...hosts.map(leaseName).sort()].join())
+      .digest('hex')
+      .slice(0, 12)}`;
     const raw = startOver ? undefined : await api.get(paths.leases(namespace, name));
-    const stored = v.safeParse(v.pipe(v.string(), v.parseJson(), recordSchema), raw && parseMetadata(raw).annotations[annotation]);
+    const stored = v.safeParse(
+      v.pipe(v.string(), v.parseJson(), recordSchema),
+      raw && parseMetadata(raw).annotations[annotation],
+    );
     const fresh: Progress = { version: 1, command, changedAt: api.now(), done: [], bootTimes: {} };
-    return new Rollout(api, namespace, name, stored.success && api.now() - stored.output.changedAt < lifeMs ? stored.output : fresh);
+    return new Rollout(
+      api,
+      namespace,
+      name,
+      stored.success && api.now() - stored.output.changedAt < lifeMs ? stored.output : fresh,
+    );
   }
 
   isDone(host: Host): boolean {
@@ -69,10 +86,18 @@ export class Rollout {
   #save(edit: (progress: Progress) => Partial<Progress>): Promise<void> {
     return this.#inTurn(async () => {
       this.#progress = { ...this.#progress, ...edit(this.#progress), changedAt: this.#api.now() };
-      const metadata = { name: this.#name, labels: { [annotation]: 'true' }, annotations: { [annotation]: JSON.stringify(this.#progress) } };
+      const metadata = {
+        name: this.#name,
+        labels: { [annotation]: 'true' },
+        annotations: { [annotation]: JSON.stringify(this.#progress) },
+      };
       const path = paths.leases(this.#namespace, this.#name);
       const found = await this.#api.get(path);
-      const lease = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata: { ...metadata, resourceVersion: found && parseMetadata(found).resourceVersion } };
+      const lease = {
+        apiVersion: 'coordination.k8s.io/v1',
+        kind: 'Lease',
+        metadata: { ...metadata, resourceVersion: found && parseMetadata(found).resourceVersion },
+      };
       await (found ? this.#api.replace(path, lease) : this.#api.create(paths.leases(this.#namespace), lease));
     });
   }

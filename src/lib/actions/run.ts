@@ -15,7 +15,7 @@ import type { Payload } from '../payload/payload.ts';
 export interface RunOptions extends AccessOptions {
   /** From `--payload`. */
   payload?: string;
-skipPreflight?: boolean;
+  skipPreflight?: boolean;
 }
 
 /** What all the hosts of one command share. Each thing is read once, and only if some host needs it. */
@@ -26,10 +26,10 @@ export class Run {
   readonly platform: Platform;
   readonly access: Access;
   /** The names of the Leases of the hosts that the command is for. */
-readonly chosen = new Set<string>();
-/** By the name that its Node will have, each host that is about to join. */
-readonly joining = new Map<string, string>();
-/** As the command began. */
+  readonly chosen = new Set<string>();
+  /** By the name that its Node will have, each host that is about to join. */
+  readonly joining = new Map<string, string>();
+  /** As the command began. */
   snapshot: Snapshot;
   #newEntries: readonly Entry[] = [];
   #payload?: Promise<Payload>;
@@ -66,21 +66,29 @@ readonly joining = new Map<string, string>();
     const snapshot = await readSnapshot(this.context.api.withSignal(signal), this.operator.namespace);
     const { version } = required(snapshot, 'operator');
     if (version !== this.operator.version) {
-      throw new PluginError(`the operator's version became ${version ?? 'unknown'} while this command ran`, { hints: ['Run the command again.'] });
+      throw new PluginError(`the operator's version became ${version ?? 'unknown'} while this command ran`, {
+        hints: ['Run the command again.'],
+      });
     }
     return this.#withNewEntries(snapshot);
   }
 
   /** For when this run has itself changed the operator before its real work. */
-async startAfresh(): Promise<void> {
-  this.snapshot = await this.lookAgain(this.context.signal);
-  this.operator = required(this.snapshot, 'operator');
-  this.#payload = undefined;
-}
+  async startAfresh(): Promise<void> {
+    this.snapshot = await this.lookAgain(this.context.signal);
+    this.operator = required(this.snapshot, 'operator');
+    this.#payload = undefined;
+  }
 
-payload(): Promise<Payload> {
+  payload(): Promise<Payload> {
     const { api, cacheDir, signal } = this.context;
-    return (this.#payload ??= openPayload({ api, operator: this.operator, cacheDir, folder: this.options.payload, signal }));
+    return (this.#payload ??= openPayload({
+      api,
+      operator: this.operator,
+      cacheDir,
+      folder: this.options.payload,
+      signal,
+    }));
   }
 
   inputs(): Promise<HostInputs> {
@@ -98,7 +106,10 @@ payload(): Promise<Payload> {
   #withNewEntries(snapshot: Snapshot): Snapshot {
     if (this.#newEntries.length === 0) return snapshot;
     const proposed = new Set(this.#newEntries.map(({ address }) => address));
-    const entries = [...required(snapshot, 'entries').filter(({ address }) => !proposed.has(address)), ...this.#newEntries];
+    const entries = [
+      ...required(snapshot, 'entries').filter(({ address }) => !proposed.has(address)),
+      ...this.#newEntries,
+    ];
     const [machines, { nodes }] = [requiredIfServed(snapshot, 'machines'), snapshot.fleet];
     return { ...snapshot, fleet: toFleet(joinHosts({ machines, nodes, entries }), machines, nodes) };
   }

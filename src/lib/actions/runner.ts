@@ -29,13 +29,23 @@ interface Planned {
 const looksAtOnce = 20;
 
 /** Plans for every host, asks once, and applies. A host's failure is in its result; only a refusal to start is thrown. */
-export async function runAction<S extends Situation>(run: Run, action: Action<S>, hosts: readonly Host[], options: RunnerOptions): Promise<HostResult[]> {
+export async function runAction<S extends Situation>(
+  run: Run,
+  action: Action<S>,
+  hosts: readonly Host[],
+  options: RunnerOptions,
+): Promise<HostResult[]> {
   const { api, terminal, signal } = run.context;
   const { namespace } = run.operator;
-  if (hosts.length > 1 && run.options.address !== undefined) throw new UsageError('--address is for one host, and several were chosen');
+  if (hosts.length > 1 && run.options.address !== undefined)
+    throw new UsageError('--address is for one host, and several were chosen');
   for (const host of hosts) run.chosen.add(leaseName(host));
-const rollout = action.unrepeatable ? await Rollout.open(api, namespace, action.name, hosts, options.startOver ?? false) : undefined;
-  const all = await pLimit(looksAtOnce).map(hosts, (host) => plan(action, Object.assign(new Visit(run, host), { rollout }), options.timeoutMs));
+  const rollout = action.unrepeatable
+    ? await Rollout.open(api, namespace, action.name, hosts, options.startOver ?? false)
+    : undefined;
+  const all = await pLimit(looksAtOnce).map(hosts, (host) =>
+    plan(action, Object.assign(new Visit(run, host), { rollout }), options.timeoutMs),
+  );
   signal.throwIfAborted();
   const results = all.map(({ result }) => result);
   for (const { name, warnings } of results) for (const warning of warnings) terminal.warn(`${name}: ${warning}`);
@@ -43,15 +53,28 @@ const rollout = action.unrepeatable ? await Rollout.open(api, namespace, action.
 
   const ready = all.filter(({ result }) => result.outcome === 'planned');
   const failed = all.filter(({ result }) => result.error);
-  for (const { visit, plan } of failed) if (plan.changes.length > 0) terminal.note(describePlan(visit.name, plan.changes));
+  for (const { visit, plan } of failed)
+    if (plan.changes.length > 0) terminal.note(describePlan(visit.name, plan.changes));
   if (failed[0] && !options.keepGoing) {
-    for (const { result } of ready) Object.assign(result, { outcome: 'skipped', error: new NotStarted(`not started, because ${failed[0].visit.name} failed`) });
+    for (const { result } of ready)
+      Object.assign(result, {
+        outcome: 'skipped',
+        error: new NotStarted(`not started, because ${failed[0].visit.name} failed`),
+      });
     return results;
   }
   if (ready.length > 0) {
-    await requireRights(api, [...rights.leases(namespace), ...ready.flatMap(({ plan }) => plan.changes.flatMap(({ needs = [] }) => needs))]);
+    await requireRights(api, [
+      ...rights.leases(namespace),
+      ...ready.flatMap(({ plan }) => plan.changes.flatMap(({ needs = [] }) => needs)),
+    ]);
     if (ready.some(({ plan }) => isDisruptive(plan))) await confirm(run, ready);
-    const turns = new Turns(api, ready.map(({ visit }) => visit.host), hosts.length, options);
+    const turns = new Turns(
+      api,
+      ready.map(({ visit }) => visit.host),
+      hosts.length,
+      options,
+    );
     await Promise.all(ready.map((planned) => apply(action, planned, turns, options.timeoutMs, hosts.length > 1)));
   }
   if (results.every(({ error }) => !error)) await rollout?.finish();
@@ -65,28 +88,57 @@ async function plan<S extends Situation>(action: Action<S>, visit: Visit, timeou
     const error = plan.changes.find(({ refusal }) => refusal)?.refusal;
     const outcome = error ? 'failed' : plan.changes.length > 0 ? 'planned' : 'unchanged';
     if (outcome !== 'planned') visit.hangUp();
-    return { visit, plan, result: { ...result, outcome, error, warnings: [...plan.warnings], changes: plan.changes.map((change) => resultOf(change, 'planned')) } };
+    return {
+      visit,
+      plan,
+      result: {
+        ...result,
+        outcome,
+        error,
+        warnings: [...plan.warnings],
+        changes: plan.changes.map((change) => resultOf(change, 'planned')),
+      },
+    };
   } catch (error) {
-    const timedOut = new PluginError(`timed out after ${shortDuration(timeoutMs)} looking at ${visit.name}`, { hints: ['Give it longer with --timeout.'] });
-    return { visit, plan: { changes: [], warnings: [] }, result: { ...result, error: error instanceof TimeUp ? timedOut : explained(error) } };
+    const timedOut = new PluginError(`timed out after ${shortDuration(timeoutMs)} looking at ${visit.name}`, {
+      hints: ['Give it longer with --timeout.'],
+    });
+    return {
+      visit,
+      plan: { changes: [], warnings: [] },
+      result: { ...result, error: error instanceof TimeUp ? timedOut : explained(error) },
+    };
   }
 }
 
-async function confirm({ context: { terminal }, options }: Run, plans: readonly Omit<Planned, 'result'>[]): Promise<void> {
+async function confirm(
+  { context: { terminal }, options }: Run,
+  plans: readonly Omit<Planned, 'result'>[],
+): Promise<void> {
   terminal.note(plans.map(({ visit, plan }) => describePlan(visit.name, plan.changes)).join('\n'));
   if (options.yes) return;
-  if (!terminal.interactive) throw new UsageError('the plan is disruptive, and there is no terminal to confirm it on', { hints: ['To go ahead, add --yes.'] });
+  if (!terminal.interactive)
+    throw new UsageError('the plan is disruptive, and there is no terminal to confirm it on', {
+      hints: ['To go ahead, add --yes.'],
+    });
   if (!(await terminal.confirm('Go ahead?'))) throw new PluginError('the plan was not confirmed');
 }
 
-async function apply<S extends Situation>(action: Action<S>, { visit, plan, result }: Planned, turns: Turns, timeoutMs: number, many: boolean): Promise<void> {
+async function apply<S extends Situation>(
+  action: Action<S>,
+  { visit, plan, result }: Planned,
+  turns: Turns,
+  timeoutMs: number,
+  many: boolean,
+): Promise<void> {
   const { host, run, rollout } = visit;
   const { terminal } = run.context;
   const line = many && !action.likeKubectl ? terminal.begin(visit.name) : undefined;
   const job = new Job(action, visit, plan, {
     turns,
     timeoutMs,
-    begin: (summary) => (action.likeKubectl ? quietTask(terminal) : line ? partOf(line, summary) : terminal.begin(summary)),
+    begin: (summary) =>
+      action.likeKubectl ? quietTask(terminal) : line ? partOf(line, summary) : terminal.begin(summary),
     waiting: (reason) => line?.detail(reason),
     confirm: (changed) => confirm(run, [{ visit, plan: changed }]),
     succeeded: async () => (many ? rollout?.markDone(host) : undefined),
@@ -109,7 +161,12 @@ async function apply<S extends Situation>(action: Action<S>, { visit, plan, resu
 function partOf(line: Task, summary: string): Task {
   line.detail(summary);
   const nothing = (): void => undefined;
-  return { detail: (text) => line.detail(text ? `${summary}: ${text}` : summary), bytes: (done, total) => line.bytes(done, total), succeed: nothing, fail: nothing };
+  return {
+    detail: (text) => line.detail(text ? `${summary}: ${text}` : summary),
+    bytes: (done, total) => line.bytes(done, total),
+    succeed: nothing,
+    fail: nothing,
+  };
 }
 
 function quietTask(terminal: Terminal): Task {
@@ -123,5 +180,7 @@ function quietTask(terminal: Terminal): Task {
 }
 
 function explained(error: unknown): PluginError {
-  return error instanceof PluginError ? error : new PluginError(`${messageOf(error)} (unexpected; -v shows where)`, { cause: error, exitCode: exitCodes.failed });
+  return error instanceof PluginError
+    ? error
+    : new PluginError(`${messageOf(error)} (unexpected; -v shows where)`, { cause: error, exitCode: exitCodes.failed });
 }

@@ -24,26 +24,29 @@ function withNode(situation: Situation): WithNode {
 /** As kubectl does, all the nodes are cordoned before the first is drained. */
 function setScheduling(cordons: boolean, say: Say): Step<WithNode> {
   const verb = cordons ? 'cordon' : 'uncordon';
-  return ({ node, operator }) => node.unschedulable !== cordons && {
-    id: verb,
-    summary: `${cordons ? 'Cordon' : 'Uncordon'} Node ${node.name}`,
-    phase: 'stage',
-    needs: [...rights.editNode, ...(operator.contract.endpoints ? rights.editEndpoints(operator.namespace) : [])],
-    async apply({ api, lease }) {
-      // From now on the cordon is the user's, and no longer a dead run's to undo.
-      if (lease.undo.some(({ kind }) => kind === 'cordoned-node')) await lease.forget({ kind: 'cordoned-node', node: node.name });
-      await setUnschedulable(api, node.name, cordons);
-      say(`node/${node.name} ${verb}ed`);
-      await syncEndpoints(api, operator);
-    },
-  };
+  return ({ node, operator }) =>
+    node.unschedulable !== cordons && {
+      id: verb,
+      summary: `${cordons ? 'Cordon' : 'Uncordon'} Node ${node.name}`,
+      phase: 'stage',
+      needs: [...rights.editNode, ...(operator.contract.endpoints ? rights.editEndpoints(operator.namespace) : [])],
+      async apply({ api, lease }) {
+        // From now on the cordon is the user's, and no longer a dead run's to undo.
+        if (lease.undo.some(({ kind }) => kind === 'cordoned-node'))
+          await lease.forget({ kind: 'cordoned-node', node: node.name });
+        await setUnschedulable(api, node.name, cordons);
+        say(`node/${node.name} ${verb}ed`);
+        await syncEndpoints(api, operator);
+      },
+    };
 }
 
 function sayIfAlready(cordons: boolean, say: Say): (situation: Situation) => WithNode {
   const seen = new Set<string>();
   return (situation) => {
     const { node } = withNode(situation);
-    if (!seen.has(node.name) && node.unschedulable === cordons) say(`node/${node.name} already ${cordons ? '' : 'un'}cordoned`);
+    if (!seen.has(node.name) && node.unschedulable === cordons)
+      say(`node/${node.name} already ${cordons ? '' : 'un'}cordoned`);
     seen.add(node.name);
     return withNode(situation);
   };
@@ -52,7 +55,13 @@ function sayIfAlready(cordons: boolean, say: Say): (situation: Situation) => Wit
 export function cordonAction(cordons: boolean, say: Say): Action<WithNode> {
   const name = cordons ? 'cordon' : 'uncordon';
   const look = sayIfAlready(cordons, say);
-  return { name, done: `${name}ed`, likeKubectl: true, look: (_, situation) => Promise.resolve(look(situation)), steps: [setScheduling(cordons, say)] };
+  return {
+    name,
+    done: `${name}ed`,
+    likeKubectl: true,
+    look: (_, situation) => Promise.resolve(look(situation)),
+    steps: [setScheduling(cordons, say)],
+  };
 }
 
 export function drainAction(options: DrainOptions, dryRun: boolean, say: Say): Action<WithNode & { pods: DrainList }> {
@@ -60,7 +69,8 @@ export function drainAction(options: DrainOptions, dryRun: boolean, say: Say): A
   const cordonedHere = new Set<string>();
   const evict: Step<WithNode & { pods: DrainList }> = ({ node, pods }) => {
     if (!node.unschedulable) cordonedHere.add(node.name);
-    if (!cordonedHere.has(node.name) && pods.evict.length + pods.refusals.length === 0) return void say(`node/${node.name} drained`);
+    if (!cordonedHere.has(node.name) && pods.evict.length + pods.refusals.length === 0)
+      return void say(`node/${node.name} drained`);
     return {
       id: 'drain',
       summary: `Evict ${count(pods.evict.length, 'pod')} from Node ${node.name}`,
@@ -75,7 +85,10 @@ export function drainAction(options: DrainOptions, dryRun: boolean, say: Say): A
     name: 'drain',
     done: 'drained',
     likeKubectl: true,
-    look: async ({ run }, situation, signal) => ({ ...look(situation), pods: await readDrainList(run.context.api.withSignal(signal), situation.host.name, options) }),
+    look: async ({ run }, situation, signal) => ({
+      ...look(situation),
+      pods: await readDrainList(run.context.api.withSignal(signal), situation.host.name, options),
+    }),
     steps: [setScheduling(true, say), evict],
   };
 }

@@ -46,7 +46,9 @@ export interface Change {
 }
 
 /** Only inspects. It throws where there is no plan worth showing. */
-export type Step<S extends Situation = Situation> = (situation: S) => Change | false | undefined | (Change | false | undefined)[];
+export type Step<S extends Situation = Situation> = (
+  situation: S,
+) => Change | false | undefined | (Change | false | undefined)[];
 
 export interface Action<S extends Situation = Situation> {
   /** The command's name. */

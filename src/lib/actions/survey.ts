@@ -51,35 +51,76 @@ export interface Survey extends ClusterSurvey {
   pods?: DrainList;
 }
 
-export async function surveyHost(visit: Visit, situation: Situation, aim: Aim, signal: AbortSignal): Promise<ClusterSurvey | Survey> {
+export async function surveyHost(
+  visit: Visit,
+  situation: Situation,
+  aim: Aim,
+  signal: AbortSignal,
+): Promise<ClusterSurvey | Survey> {
   const { run } = visit;
   const { host, operator } = situation;
   const { node } = host;
   requireChangeable(situation, aim);
   const known = await surveyCluster(visit, situation, aim);
-  const unvouched = versionOf(node) === undefined || (operator.contract.wicd && !node?.annotations[annotations.desiredVersion]);
-  const vouches = known.claims.includes('hash') || (aim.version === true && unvouched) || (known.claims.includes('labels') && !isComplete(host, operator));
+  const unvouched =
+    versionOf(node) === undefined || (operator.contract.wicd && !node?.annotations[annotations.desiredVersion]);
+  const vouches =
+    known.claims.includes('hash') ||
+    (aim.version === true && unvouched) ||
+    (known.claims.includes('labels') && !isComplete(host, operator));
   if (!vouches && [aim.files, aim.services, aim.restart, aim.reboot].every((part) => !part)) return known;
   const needsFiles = aim.files !== undefined || (aim.version === true && versionOf(node) === undefined);
   // The login comes first, so that its questions and failures do too.
   const login = await attempt(visit.reach(signal));
-  if (login.error && aim.hostIsOptional && !vouches) return { ...known, warnings: [...(known.warnings ?? []), `its files and services were not checked: ${login.error.message}`] };
+  if (login.error && aim.hostIsOptional && !vouches)
+    return {
+      ...known,
+      warnings: [...(known.warnings ?? []), `its files and services were not checked: ${login.error.message}`],
+    };
   if (login.error) throw login.error;
   const wanted = needsFiles ? await generationOf(operator).wantedFiles(run, host) : undefined;
-  const probe = !node && !visit.preflown ? { internalApiUrl: required(situation.snapshot, 'infrastructure').internalApiUrl, reverseLookup: host.source === 'byoh' } : undefined;
-  const facts = await inspectHost(login.value, operator, { wanted, probe, addresses: run.options.address !== undefined });
+  const probe =
+    !node && !visit.preflown
+      ? {
+          internalApiUrl: required(situation.snapshot, 'infrastructure').internalApiUrl,
+          reverseLookup: host.source === 'byoh',
+        }
+      : undefined;
+  const facts = await inspectHost(login.value, operator, {
+    wanted,
+    probe,
+    addresses: run.options.address !== undefined,
+  });
   return { ...known, ...(await surveyFacts(visit, known, { facts, wanted, session: login.value.session }, signal)) };
 }
 
 async function surveyCluster({ run }: Visit, situation: Situation, aim: Aim): Promise<ClusterSurvey> {
   const { host, operator, snapshot } = situation;
   const { node } = host;
-  const warnings = operator.contract.newerThanKnown ? [`operator ${operator.version} is newer than any that this plugin knows, and is treated as ${newestKnownRelease.join('.')}`] : [];
-  const wrong = node && aim.claims?.length ? await wrongClaims(host, node, operator, await run.access.clusterKey(), (await run.access.operatorUser(host)) ?? run.options.username) : [];
-  if (host.machine && wrong.includes('hash') && versionOf(node) !== undefined) warnings.unshift(`the operator is about to delete Machine ${host.machine.name}, because its Node's pub-key-hash is wrong`);
+  const warnings = operator.contract.newerThanKnown
+    ? [
+        `operator ${operator.version} is newer than any that this plugin knows, and is treated as ${newestKnownRelease.join('.')}`,
+      ]
+    : [];
+  const wrong =
+    node && aim.claims?.length
+      ? await wrongClaims(
+          host,
+          node,
+          operator,
+          await run.access.clusterKey(),
+          (await run.access.operatorUser(host)) ?? run.options.username,
+        )
+      : [];
+  if (host.machine && wrong.includes('hash') && versionOf(node) !== undefined)
+    warnings.unshift(
+      `the operator is about to delete Machine ${host.machine.name}, because its Node's pub-key-hash is wrong`,
+    );
   const csrs: Csr[] = [];
   for (const csr of aim.csrs && node ? pendingCsrsOf(host, required(snapshot, 'csrs')) : []) {
-    const review = await (await import('../fleet/csr-rules.ts')).reviewCsr(csr, csrSubject(host, host.name, node, operator.namespace));
+    const review = await (
+      await import('../fleet/csr-rules.ts')
+    ).reviewCsr(csr, csrSubject(host, host.name, node, operator.namespace));
     if (review?.refusal) warnings.push(`${csr.name} is not approved, because ${review.refusal}`);
     else if (review) csrs.push(csr);
   }
@@ -92,21 +133,52 @@ interface Seen {
   session: Session;
 }
 
-async function surveyFacts(visit: Visit, known: ClusterSurvey, { facts, wanted, session }: Seen, signal: AbortSignal): Promise<Omit<Survey, keyof ClusterSurvey> & Partial<ClusterSurvey>> {
+async function surveyFacts(
+  visit: Visit,
+  known: ClusterSurvey,
+  { facts, wanted, session }: Seen,
+  signal: AbortSignal,
+): Promise<Omit<Survey, keyof ClusterSurvey> & Partial<ClusterSurvey>> {
   const { run } = visit;
   const { host, operator, snapshot, aim, node, claims } = known;
   const api = run.context.api.withSignal(signal);
   requireSameHost(visit, facts);
-  const wantedServices = aim.services || aim.version ? generationOf(operator).wantedServices(run, host, facts, wanted) : managedServices(facts).map(({ name }) => ({ name, fits: () => true }));
-  if (!wantedServices) throw new PluginError(`${operator.namespace} has no windows-services ConfigMap for this release`, { hints: ['The operator makes it when it starts.'] });
-  const evidence = { aim, host, operator, facts, wanted, platform: run.platform, services: serviceDrift(wantedServices, facts), notedBootTime: visit.rollout?.bootTimeOf(host) };
+  const wantedServices =
+    aim.services || aim.version
+      ? generationOf(operator).wantedServices(run, host, facts, wanted)
+      : managedServices(facts).map(({ name }) => ({ name, fits: () => true }));
+  if (!wantedServices)
+    throw new PluginError(`${operator.namespace} has no windows-services ConfigMap for this release`, {
+      hints: ['The operator makes it when it starts.'],
+    });
+  const evidence = {
+    aim,
+    host,
+    operator,
+    facts,
+    wanted,
+    platform: run.platform,
+    services: serviceDrift(wantedServices, facts),
+    notedBootTime: visit.rollout?.bootTimeOf(host),
+  };
   const gap = findGap(evidence);
   const keyHash = snapshot.parts.keyHash?.value;
-  requireSafe(evidence, gap, !node || !operator.contract.keyHash || claims.includes('hash') || keyHash === undefined || node.annotations[annotations.keyHash] === keyHash);
-  const proof = gap.version || gap.desiredVersion || claims.includes('hash') ? await Proof.of(visit, session) : undefined;
+  requireSafe(
+    evidence,
+    gap,
+    !node ||
+      !operator.contract.keyHash ||
+      claims.includes('hash') ||
+      keyHash === undefined ||
+      node.annotations[annotations.keyHash] === keyHash,
+  );
+  const proof =
+    gap.version || gap.desiredVersion || claims.includes('hash') ? await Proof.of(visit, session) : undefined;
   const warnings = [...(known.warnings ?? []), ...(facts.probe ? preflightBeforeJoining(visit, snapshot, facts) : [])];
   if (!node) await requireOwnName(visit, gap.newName ?? facts.hostname);
-  const exposed = aim.clean === true || (!isComplete(host, operator) && (changesHost(gap) || gap.version || claims.includes('labels')));
+  const exposed =
+    aim.clean === true ||
+    (!isComplete(host, operator) && (changesHost(gap) || gap.version || claims.includes('labels')));
   const drains = node && gap.interrupts && aim.drain && isReady(node);
   return {
     ...{ facts, wanted, gap, proof, warnings },
@@ -122,7 +194,9 @@ async function surveyFacts(visit: Visit, known: ClusterSurvey, { facts, wanted, 
 function requireSameHost({ host, run }: Visit, { addresses }: HostFacts): void {
   const own = internalIp(host.machine?.addresses ?? []) ?? internalIp(host.node?.addresses ?? []);
   if (run.options.address === undefined || own === undefined || addresses.includes(own)) return;
-  throw new PluginError(`${run.options.address} is not ${host.name}: it has ${addresses.join(', ')}, and not ${own}`, { hints: ['Check --address.'] });
+  throw new PluginError(`${run.options.address} is not ${host.name}: it has ${addresses.join(', ')}, and not ${own}`, {
+    hints: ['Check --address.'],
+  });
 }
 
 async function requireOwnName({ run, host, name }: Visit, hostname: string): Promise<void> {
@@ -131,10 +205,16 @@ async function requireOwnName({ run, host, name }: Visit, hostname: string): Pro
   const nodeName = hostname.toLowerCase();
   const rival = run.joining.get(nodeName) ?? name;
   run.joining.set(nodeName, rival);
-  if (rival !== name) throw new PluginError(`${name} and ${rival} both call themselves ${hostname}`, { hints: ['If they are one server, list it once. Otherwise rename one.'] });
+  if (rival !== name)
+    throw new PluginError(`${name} and ${rival} both call themselves ${hostname}`, {
+      hints: ['If they are one server, list it once. Otherwise rename one.'],
+    });
   const taken = await readNode(run.context.api, nodeName);
   if (!taken) return;
-  throw new PluginError(`${host.name} calls itself ${hostname}, and Node ${nodeName} (${internalIp(taken.addresses) ?? 'no address'}) has that name`, {
-    hints: ['If they are one server, name it by that Node. Otherwise rename it.'],
-  });
+  throw new PluginError(
+    `${host.name} calls itself ${hostname}, and Node ${nodeName} (${internalIp(taken.addresses) ?? 'no address'}) has that name`,
+    {
+      hints: ['If they are one server, name it by that Node. Otherwise rename it.'],
+    },
+  );
 }

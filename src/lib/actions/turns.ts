@@ -39,7 +39,12 @@ export class Turns {
   #failed?: string;
 
   /** `chosen` counts the hosts that need nothing too. A single chosen host is the user's own decision, and never waits. */
-  constructor(api: Api, hosts: readonly Host[], chosen: number, { parallel, maxUnavailable: { amount, percent }, keepGoing }: Pace) {
+  constructor(
+    api: Api,
+    hosts: readonly Host[],
+    chosen: number,
+    { parallel, maxUnavailable: { amount, percent }, keepGoing }: Pace,
+  ) {
     this.#api = api;
     this.#keepGoing = keepGoing;
     this.#allowed = chosen === 1 ? Infinity : Math.max(1, percent ? Math.floor((chosen * amount) / 100) : amount);
@@ -56,7 +61,8 @@ export class Turns {
   }
 
   requireNoFailure(): void {
-    if (this.#failed !== undefined && !this.#keepGoing) throw new NotStarted(`not started, because ${this.#failed} failed`);
+    if (this.#failed !== undefined && !this.#keepGoing)
+      throw new NotStarted(`not started, because ${this.#failed} failed`);
   }
 
   /** Waits until this Node may be unavailable. Every Windows Node that is down counts, chosen or not. */
@@ -87,8 +93,13 @@ export class Turns {
   }
 
   #noRoom(node: string, down: readonly string[]): PluginError {
-    return new PluginError(`${node} may not go down: ${down.join(', ')} ${down.length > 1 ? 'are' : 'is'} unavailable already, and --max-unavailable allows ${this.#allowed}`, {
-      hints: [`A Node that is cordoned or not Ready counts. Bring it back, or raise the limit. To see why: ${pluginCommand('status')}`],
-    });
+    return new PluginError(
+      `${node} may not go down: ${down.join(', ')} ${down.length > 1 ? 'are' : 'is'} unavailable already, and --max-unavailable allows ${this.#allowed}`,
+      {
+        hints: [
+          `A Node that is cordoned or not Ready counts. Bring it back, or raise the limit. To see why: ${pluginCommand('status')}`,
+        ],
+      },
+    );
   }
 }

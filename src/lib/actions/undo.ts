@@ -21,7 +21,13 @@ import { shortDuration } from '../units.ts';
 import { type Change, count, type Work } from './step.ts';
 
 /** The node is brought back before anything is allowed to judge it. */
-const order: readonly Undo['kind'][] = ['stopped-services', 'cordoned-node', 'paused-health-check', 'ignored-machine', 'stopped-operator'];
+const order: readonly Undo['kind'][] = [
+  'stopped-services',
+  'cordoned-node',
+  'paused-health-check',
+  'ignored-machine',
+  'stopped-operator',
+];
 const recoveryMs = 180_000;
 
 export function inUndoOrder(undos: readonly Undo[]): Undo[] {
@@ -35,9 +41,17 @@ export function undoing(undo: Undo): Change {
     case 'cordoned-node':
       return { id: 'uncordon', summary: `Uncordon Node ${undo.node}`, apply: (work) => uncordon(work, undo.node) };
     case 'paused-health-check':
-      return { id: 'resume-health-check', summary: `Resume MachineHealthCheck ${undo.healthCheck}`, apply: (work) => unpause(work, undo) };
+      return {
+        id: 'resume-health-check',
+        summary: `Resume MachineHealthCheck ${undo.healthCheck}`,
+        apply: (work) => unpause(work, undo),
+      };
     case 'ignored-machine':
-      return { id: 'release-machine', summary: `Let the operator see Machine ${undo.machine} again`, apply: (work) => unlabel(work, undo) };
+      return {
+        id: 'release-machine',
+        summary: `Let the operator see Machine ${undo.machine} again`,
+        apply: (work) => unlabel(work, undo),
+      };
     case 'stopped-operator':
       return { id: 'start-operator', summary: 'Start the operator again', apply: startOperator };
   }
@@ -56,18 +70,29 @@ async function bringBack(work: Work, { services, upgrade, nodeWasReady }: Of<'st
     const upgraded = upgrade !== undefined && versionOf(node) === upgrade.to;
     if (facts.unfinishedSwap && upgraded) await discardWorkFolder(reach);
     else if (facts.unfinishedSwap) {
-      await stopServices(reach, inStartOrder(withDependents(facts.services, services)).map(({ name }) => name).reverse());
+      await stopServices(
+        reach,
+        inStartOrder(withDependents(facts.services, services))
+          .map(({ name }) => name)
+          .reverse(),
+      );
       progress.detail(`put back ${count((await restorePrevious(reach)).length, 'file')}`);
     }
     const reverts = upgrade !== undefined && !upgraded;
     if (reverts && visit.run.operator.contract.wicd) {
-      await updateNode(api, node.name, () => ({ metadata: { annotations: { [annotations.desiredVersion]: upgrade.from } } }));
+      await updateNode(api, node.name, () => ({
+        metadata: { annotations: { [annotations.desiredVersion]: upgrade.from } },
+      }));
     }
     const daemon = serviceOn(facts, wicdName);
-    const define = reverts && daemon && upgrade.daemonCommand ? [{ ...daemon, command: upgrade.daemonCommand, recovers: true }] : [];
-    const present = inStartOrder(facts.services.filter(({ name }) => includesName(services, name))).map(({ name }) => name);
+    const define =
+      reverts && daemon && upgrade.daemonCommand ? [{ ...daemon, command: upgrade.daemonCommand, recovers: true }] : [];
+    const present = inStartOrder(facts.services.filter(({ name }) => includesName(services, name))).map(
+      ({ name }) => name,
+    );
     const [failure] = await startServices(reach, present, { define, keepGoing: true });
-    if (failure && nodeWasReady) throw new PluginError(`${failure.name} did not start: ${describeWindowsError(failure.code)}`);
+    if (failure && nodeWasReady)
+      throw new PluginError(`${failure.name} did not start: ${describeWindowsError(failure.code)}`);
   }
   if (!nodeWasReady) return;
   progress.detail(`waiting for Node ${node.name} to be Ready`);
@@ -89,14 +114,17 @@ async function uncordon(work: Work, node: string): Promise<void> {
 async function unpause(work: Work, { healthCheck, nodeWasReady }: Of<'paused-health-check'>): Promise<void> {
   const { api, visit, lease } = work;
   const node = visit.nodeName === undefined ? undefined : await readNode(api, visit.nodeName);
-  if (nodeWasReady && node && (!isReady(node) || isStillDown(work))) throw new PluginError(`it would delete the Machine while Node ${node.name} is down`);
+  if (nodeWasReady && node && (!isReady(node) || isStillDown(work)))
+    throw new PluginError(`it would delete the Machine while Node ${node.name} is down`);
   await resumeHealthCheck(api, healthCheck, lease);
 }
 
 async function unlabel({ api }: Work, { machine, uid }: Of<'ignored-machine'>): Promise<void> {
   await updateObject(api, paths.machines(machine), (raw) => {
     const found = parseMachine(raw);
-    return found.uid === uid && labels.ignore in found.labels ? { metadata: { labels: { [labels.ignore]: null } } } : undefined;
+    return found.uid === uid && labels.ignore in found.labels
+      ? { metadata: { labels: { [labels.ignore]: null } } }
+      : undefined;
   });
 }
 

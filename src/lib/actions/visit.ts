@@ -16,8 +16,8 @@ export class Visit {
   /** Known once the host has a Node, or a kubelet that is about to make one. */
   nodeName: string | undefined;
   rollout: Rollout | undefined;
-/** The slow questions of preflight are asked once. */
-preflown = false;
+  /** The slow questions of preflight are asked once. */
+  preflown = false;
   #session?: Session;
 
   constructor(run: Run, host: Host) {
@@ -47,8 +47,11 @@ preflown = false;
   /** Finds the host in a newer snapshot. */
   follow({ fleet }: Snapshot): void {
     const { machine, node, entry } = this.host;
-    const found = fleet.hosts.find((host) => leaseName(host) === leaseName(this.host) && host.machine?.uid === machine?.uid);
-    if (!found && (machine ?? node ?? entry)) throw new PluginError(`${this.name} was removed from the cluster while this command ran`);
+    const found = fleet.hosts.find(
+      (host) => leaseName(host) === leaseName(this.host) && host.machine?.uid === machine?.uid,
+    );
+    if (!found && (machine ?? node ?? entry))
+      throw new PluginError(`${this.name} was removed from the cluster while this command ran`);
     this.host = found ?? this.host;
     this.nodeName = this.host.node?.name;
   }

@@ -23,7 +23,11 @@ export async function readOffline(path: string, warn: (text: string) => void): P
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     throw new UsageError(`cannot read ${path}: ${systemReason(error)}`);
   }
-  throw new UsageError(`${path} has no Kubernetes objects in it`, { hints: ['--from takes a bundle, a must-gather or inspect folder, or the output of: oc get nodes,machines -A -o yaml'] });
+  throw new UsageError(`${path} has no Kubernetes objects in it`, {
+    hints: [
+      '--from takes a bundle, a must-gather or inspect folder, or the output of: oc get nodes,machines -A -o yaml',
+    ],
+  });
 }
 
 async function isGzip(path: string): Promise<boolean> {
@@ -33,16 +37,31 @@ async function isGzip(path: string): Promise<boolean> {
 }
 
 function toCluster({ objects: found, listed, log }: Saved): RawCluster {
-  const objects = [...new Map(found.map((object) => [[object.apiVersion, object.kind, object.metadata.namespace, object.metadata.name].join(), object])).values()];
+  const objects = [
+    ...new Map(
+      found.map((object) => [
+        [object.apiVersion, object.kind, object.metadata.namespace, object.metadata.name].join(),
+        object,
+      ]),
+    ).values(),
+  ];
   const absent = (what: string): Read<never> => ({ error: new PluginError(`the files have no ${what}`) });
-  const of = (kind: string, where: (object: SavedObject) => boolean = () => true): SavedObject[] => objects.filter((object) => object.kind === kind && where(object));
-  const all = (kind: string, where?: (object: SavedObject) => boolean): Read<unknown[]> => (listed.has(kind) ? { value: of(kind, where) } : absent(kind));
-  const one = (kind: string, where?: (object: SavedObject) => boolean): Read<unknown> => (of(kind, where)[0] ? { value: of(kind, where)[0] } : absent(kind));
+  const of = (kind: string, where: (object: SavedObject) => boolean = () => true): SavedObject[] =>
+    objects.filter((object) => object.kind === kind && where(object));
+  const all = (kind: string, where?: (object: SavedObject) => boolean): Read<unknown[]> =>
+    listed.has(kind) ? { value: of(kind, where) } : absent(kind);
+  const one = (kind: string, where?: (object: SavedObject) => boolean): Read<unknown> =>
+    of(kind, where)[0] ? { value: of(kind, where)[0] } : absent(kind);
   const [deployment] = of('Deployment', ({ metadata }) => metadata.name === operatorName);
   const isOwn = ({ metadata }: SavedObject): boolean => metadata.namespace === deployment?.metadata.namespace;
   const label = (object: SavedObject, key: string): string | undefined => parseMetadata(object).labels[key];
   const complete = deployment && listed.has('ConfigMap') && listed.has('Pod');
-  const operator = { deployment, pods: of('Pod', (pod) => isOwn(pod) && label(pod, 'name') === operatorName), configMaps: of('ConfigMap', isOwn), statedVersion: versionInLog(log ?? '') };
+  const operator = {
+    deployment,
+    pods: of('Pod', (pod) => isOwn(pod) && label(pod, 'name') === operatorName),
+    configMaps: of('ConfigMap', isOwn),
+    statedVersion: versionInLog(log ?? ''),
+  };
   return {
     now: latestTime(objects, log),
     nodes: of('Node', (node) => label(node, labels.os) === 'windows'),
@@ -59,7 +78,9 @@ function toCluster({ objects: found, listed, log }: Saved): RawCluster {
       clusterVersion: one('ClusterVersion'),
       apiVersion: absent('version of the API server'),
       namespace: one('Namespace', ({ metadata }) => metadata.name === deployment?.metadata.namespace),
-      endpoints: listed.has('Endpoints') ? { value: of('Endpoints', (each) => isOwn(each) && each.metadata.name === endpointsName)[0] ?? null } : absent('Endpoints'),
+      endpoints: listed.has('Endpoints')
+        ? { value: of('Endpoints', (each) => isOwn(each) && each.metadata.name === endpointsName)[0] ?? null }
+        : absent('Endpoints'),
       key: absent('secrets'),
       userData: absent('secrets'),
       log: log === undefined ? absent('log of the operator') : { value: log },
@@ -72,7 +93,11 @@ function toCluster({ objects: found, listed, log }: Saved): RawCluster {
 
 /** Ages are as of when the files were saved, which the latest time in them stands for. */
 function latestTime(objects: readonly SavedObject[], log = ''): number {
-  const stamps = objects.flatMap((object) => [...JSON.stringify(object).matchAll(/"(?:creationTimestamp|lastHeartbeatTime|renewTime|time)":"([^"]+)"/g)].map(([, time]) => time));
+  const stamps = objects.flatMap((object) =>
+    [...JSON.stringify(object).matchAll(/"(?:creationTimestamp|lastHeartbeatTime|renewTime|time)":"([^"]+)"/g)].map(
+      ([, time]) => time,
+    ),
+  );
   const logged = log.slice(-20_000).match(/\d{4}-\d\d-\d\dT[\d:.]+Z/g) ?? [];
   return [...stamps, ...logged].reduce((latest, time) => Math.max(latest, Date.parse(time ?? '') || 0), 0);
 }

@@ -13,9 +13,19 @@ import { bundleKind, bundleVersion, limits, manifestName, nodesName, partFile, s
 
 const list = v.array(v.unknown());
 const partSchemas: { [K in keyof RawParts]: v.GenericSchema<unknown, RawParts[K]> } = {
-  operator: v.nullable(v.object({ deployment: v.unknown(), pods: list, configMaps: list, statedVersion: v.optional(v.string()) })),
+  operator: v.nullable(
+    v.object({ deployment: v.unknown(), pods: list, configMaps: list, statedVersion: v.optional(v.string()) }),
+  ),
   ...{ machines: list, csrs: list, leases: list, healthChecks: list, pods: list, budgets: list },
-  ...{ infrastructure: v.unknown(), network: v.unknown(), networkOperator: v.unknown(), clusterVersion: v.unknown(), apiVersion: v.unknown(), namespace: v.unknown(), endpoints: v.unknown() },
+  ...{
+    infrastructure: v.unknown(),
+    network: v.unknown(),
+    networkOperator: v.unknown(),
+    clusterVersion: v.unknown(),
+    apiVersion: v.unknown(),
+    namespace: v.unknown(),
+    endpoints: v.unknown(),
+  },
   key: keyFactsSchema,
   userData: v.picklist(['fresh', 'stale', 'missing']),
   log: v.string(),
@@ -27,7 +37,9 @@ export const partNames = Object.keys(partSchemas) as (keyof RawParts)[];
 /** Nothing is unpacked to disk, so no name in the archive is ever used as a path. */
 export async function readBundle(file: string): Promise<RawCluster> {
   const refuse = (reason: string): never => {
-    throw new UsageError(`cannot read ${file}: ${reason}`, { hints: [`--from takes an archive made by ${pluginCommand('gather')}, or a must-gather that has been unpacked.`] });
+    throw new UsageError(`cannot read ${file}: ${reason}`, {
+      hints: [`--from takes an archive made by ${pluginCommand('gather')}, or a must-gather that has been unpacked.`],
+    });
   };
   const texts = await readEntries(file, refuse);
   const parse = <T>(name: string, schema: v.GenericSchema<unknown, T>): T => {
@@ -37,10 +49,15 @@ export async function readBundle(file: string): Promise<RawCluster> {
   const { version } = parse(manifestName, v.object({ kind: v.literal(bundleKind), version: v.number() }));
   if (version > bundleVersion) refuse(`it has format ${version}, which needs a newer plugin`);
   if (!texts.has(summaryName)) refuse('it is cut short');
-  const parts = partNames.filter((name) => texts.has(partFile(name))).map((name) => {
-    const read = parse(partFile(name), v.union([v.object({ error: v.string(), notServed: v.boolean() }), v.object({ value: partSchemas[name] })]));
-    return [name, 'error' in read ? { error: new (read.notServed ? NotServed : PluginError)(read.error) } : read];
-  });
+  const parts = partNames
+    .filter((name) => texts.has(partFile(name)))
+    .map((name) => {
+      const read = parse(
+        partFile(name),
+        v.union([v.object({ error: v.string(), notServed: v.boolean() }), v.object({ value: partSchemas[name] })]),
+      );
+      return [name, 'error' in read ? { error: new (read.notServed ? NotServed : PluginError)(read.error) } : read];
+    });
   const { now, value: nodes } = parse(nodesName, v.object({ now: v.number(), value: list }));
   return { now, nodes, parts: Object.fromEntries(parts) as RawCluster['parts'] };
 }
@@ -56,9 +73,12 @@ async function readEntries(file: string, refuse: (reason: string) => never): Pro
     for await (const entry of entries) {
       const { name, size = 0 } = entry.header;
       if (files++ === 0 && name !== manifestName) refuse('it is not a bundle of this plugin');
-      if (/^[\\/]|^[a-z]:|(^|[\\/])\.\.([\\/]|$)/i.test(name)) refuse(`it has the path ${name}, which leads out of the archive`);
+      if (/^[\\/]|^[a-z]:|(^|[\\/])\.\.([\\/]|$)/i.test(name))
+        refuse(`it has the path ${name}, which leads out of the archive`);
       if (size > limits.file || (total += size) > limits.total || files > limits.files) {
-        refuse(`it is past the limits: ${shortBytes(limits.file)} a file, ${shortBytes(limits.total)} and ${limits.files} files in all`);
+        refuse(
+          `it is past the limits: ${shortBytes(limits.file)} a file, ${shortBytes(limits.total)} and ${limits.files} files in all`,
+        );
       }
       if (wanted.has(name)) texts.set(name, await text(entry as AsyncIterable<Buffer>));
       else entry.resume();
@@ -67,7 +87,11 @@ async function readEntries(file: string, refuse: (reason: string) => never): Pro
     return texts;
   } catch (error) {
     if (error instanceof PluginError) throw error;
-    return refuse(/unexpected end/i.test(messageOf(error)) ? 'it is cut short' : `it is damaged, or is not a bundle (${messageOf(error)})`);
+    return refuse(
+      /unexpected end/i.test(messageOf(error))
+        ? 'it is cut short'
+        : `it is damaged, or is not a bundle (${messageOf(error)})`,
+    );
   } finally {
     entries.destroy();
   }

@@ -13,7 +13,11 @@ const objectSchema = v.looseObject({
   apiVersion: v.optional(v.string(), ''),
   metadata: v.looseObject({ name: v.string(), namespace: v.optional(v.string()) }),
 });
-const listSchema = v.looseObject({ kind: v.optional(v.string(), ''), apiVersion: v.optional(v.string()), items: v.nullable(v.array(v.looseObject({})), []) });
+const listSchema = v.looseObject({
+  kind: v.optional(v.string(), ''),
+  apiVersion: v.optional(v.string()),
+  items: v.nullable(v.array(v.looseObject({})), []),
+});
 
 export type SavedObject = v.InferOutput<typeof objectSchema>;
 
@@ -26,7 +30,8 @@ export interface Saved {
 }
 
 /** A must-gather has a folder or file for each resource, and most are of no interest. */
-const wantedResources = /^(nodes|machines|machinehealthchecks|certificatesigningrequests|leases|infrastructures|networks|clusterversions|endpoints|configmaps|deployments|pods|poddisruptionbudgets)$/;
+const wantedResources =
+  /^(nodes|machines|machinehealthchecks|certificatesigningrequests|leases|infrastructures|networks|clusterversions|endpoints|configmaps|deployments|pods|poddisruptionbudgets)$/;
 
 /** Reads a must-gather or `inspect` folder, a folder of saved `oc get` output, or one such file. */
 export async function readSaved(path: string, isFolder: boolean): Promise<Saved> {
@@ -34,13 +39,20 @@ export async function readSaved(path: string, isFolder: boolean): Promise<Saved>
   let total = 0;
   for (const file of isFolder ? await filesBelow(path) : [path]) {
     const parts = file.split(/[\\/]/);
-    const isLog = file.endsWith('.log') && file.includes(operatorName) && /(?<!previous|insecure)\.log$/.test(file) && !/\/pods\/(?!windows-machine)/.test(parts.join('/'));
+    const isLog =
+      file.endsWith('.log') &&
+      file.includes(operatorName) &&
+      /(?<!previous|insecure)\.log$/.test(file) &&
+      !/\/pods\/(?!windows-machine)/.test(parts.join('/'));
     const inTree = parts.findIndex((part) => part === 'namespaces' || part === 'cluster-scoped-resources');
     const below = parts.slice(inTree + 1).map((part) => part.replace(/\.ya?ml$/, ''));
     const isWanted = inTree < 0 || below.some((part) => wantedResources.test(part)) || below[0] === below[1];
     if (isFolder && !isLog && !(/\.(ya?ml|json)$/i.test(file) && isWanted)) continue;
     const { size } = await stat(file);
-    if (size > limits.file || (total += size) > limits.total) throw new UsageError(`${file} is past the limits: ${shortBytes(limits.file)} a file, and ${shortBytes(limits.total)} in all`);
+    if (size > limits.file || (total += size) > limits.total)
+      throw new UsageError(
+        `${file} is past the limits: ${shortBytes(limits.file)} a file, and ${shortBytes(limits.total)} in all`,
+      );
     const content = decodeText(await readFile(file));
     try {
       if (isLog) saved.log = `${saved.log ?? ''}${content}\n`;
@@ -56,11 +68,13 @@ export async function readSaved(path: string, isFolder: boolean): Promise<Saved>
 
 async function filesBelow(folder: string): Promise<string[]> {
   const files: string[] = [];
-  for (const folders = [folder]; folders.length > 0; ) {
+  for (const folders = [folder]; folders.length > 0;) {
     const current = folders.pop() ?? '';
     // Links are not followed: they may lead out of the folder, or round in a circle.
-    for (const entry of await readdir(current, { withFileTypes: true })) (entry.isDirectory() ? folders : entry.isFile() ? files : []).push(join(current, entry.name));
-    if (files.length + folders.length > limits.files) throw new UsageError(`${folder} has more than ${limits.files} files, which is the limit`);
+    for (const entry of await readdir(current, { withFileTypes: true }))
+      (entry.isDirectory() ? folders : entry.isFile() ? files : []).push(join(current, entry.name));
+    if (files.length + folders.length > limits.files)
+      throw new UsageError(`${folder} has more than ${limits.files} files, which is the limit`);
   }
   return files.sort();
 }
@@ -81,7 +95,9 @@ function collect(document: unknown, saved: Saved): void {
   const list = v.safeParse(listSchema, document);
   const kind = list.success ? list.output.kind.replace(/List$/, '') : '';
   if (kind) saved.listed.add(kind);
-  for (const item of list.success ? list.output.items.map((each) => ({ kind, apiVersion: list.output.apiVersion, ...each })) : [document]) {
+  for (const item of list.success
+    ? list.output.items.map((each) => ({ kind, apiVersion: list.output.apiVersion, ...each }))
+    : [document]) {
     const object = v.safeParse(objectSchema, item);
     if (object.success && object.output.kind !== 'Secret') saved.objects.push(object.output);
     if (object.success) saved.listed.add(object.output.kind);

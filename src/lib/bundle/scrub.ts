@@ -6,15 +6,35 @@ import type { RawParts } from '../fleet/snapshot.ts';
 type Json = Record<string, unknown>;
 
 /** Wherever they occur: what people put secrets in, and no check reads. */
-const dropped = new Set(['kubectl.kubernetes.io/last-applied-configuration', 'windowsmachineconfig.openshift.io/username', 'args', 'command', 'envFrom', 'lifecycle', 'livenessProbe', 'readinessProbe', 'startupProbe', 'userData', 'customData']);
+const dropped = new Set([
+  'kubectl.kubernetes.io/last-applied-configuration',
+  'windowsmachineconfig.openshift.io/username',
+  'args',
+  'command',
+  'envFrom',
+  'lifecycle',
+  'livenessProbe',
+  'readinessProbe',
+  'startupProbe',
+  'userData',
+  'customData',
+]);
 
 /** The part as it may be shared. Objects lose the fields that can hold secrets, and all text is redacted. */
 export function scrub<K extends keyof RawParts>(name: K, value: RawParts[K]): unknown {
-  const kept = name === 'operator' && value ? withOwnConfigMaps(value as unknown as NonNullable<RawParts['operator']>) : name === 'pods' ? (value as Json[]).map(withoutAnnotations) : value;
+  const kept =
+    name === 'operator' && value
+      ? withOwnConfigMaps(value as unknown as NonNullable<RawParts['operator']>)
+      : name === 'pods'
+        ? (value as Json[]).map(withoutAnnotations)
+        : value;
   const isObjects = !['reports', 'key', 'log'].includes(name);
   return JSON.parse(JSON.stringify(kept), (key, field: unknown) => {
     if (isObjects && dropped.has(key)) return key.endsWith('/username') ? '<redacted>' : undefined;
-    if (isObjects && key === 'env' && Array.isArray(field)) return (field as Json[]).map((variable) => (variable.name === 'OPERATOR_CONDITION_NAME' ? variable : { name: variable.name }));
+    if (isObjects && key === 'env' && Array.isArray(field))
+      return (field as Json[]).map((variable) =>
+        variable.name === 'OPERATOR_CONDITION_NAME' ? variable : { name: variable.name },
+      );
     return typeof field === 'string' ? redact(field) : field;
   });
 }
@@ -23,13 +43,18 @@ function withOwnConfigMaps(objects: NonNullable<RawParts['operator']>): object {
   const configMaps = objects.configMaps.flatMap((raw) => {
     const { name } = parseMetadata(raw);
     if (name !== instancesName) return name.startsWith('windows-services-') ? [raw] : [];
-    const entries = Object.entries((raw as { data?: Json }).data ?? {}).map(([address, value]) => [address, /^username=[^\n=]*\s*$/.test(String(value)) ? value : '<redacted>']);
+    const entries = Object.entries((raw as { data?: Json }).data ?? {}).map(([address, value]) => [
+      address,
+      /^username=[^\n=]*\s*$/.test(String(value)) ? value : '<redacted>',
+    ]);
     return [{ ...(raw as Json), data: Object.fromEntries(entries) as Json }];
   });
   return { ...objects, configMaps };
 }
 
 function withoutAnnotations(pod: Json): Json {
-  const annotations = Object.entries(parseMetadata(pod).annotations).filter(([key]) => key === 'kubernetes.io/config.mirror');
+  const annotations = Object.entries(parseMetadata(pod).annotations).filter(
+    ([key]) => key === 'kubernetes.io/config.mirror',
+  );
   return { ...pod, metadata: { ...(pod.metadata as Json), annotations: Object.fromEntries(annotations) } };
 }

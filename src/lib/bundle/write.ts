@@ -11,19 +11,36 @@ import { scrub } from './scrub.ts';
 export type Add = (path: readonly string[], content: string) => Promise<void>;
 
 /** Streams the archive to disk as `fill` adds to it. It gets its name only when it is whole. */
-export async function writeBundle(file: string, now: number, fill: (add: Add) => Promise<{ raw: RawCluster; summary: string }>): Promise<void> {
+export async function writeBundle(
+  file: string,
+  now: number,
+  fill: (add: Add) => Promise<{ raw: RawCluster; summary: string }>,
+): Promise<void> {
   const archive = pack();
   const inTurn = pLimit(1);
   const put = (name: string, content: string): Promise<void> =>
-    inTurn(() => new Promise((resolve, reject) => void archive.entry({ name, mode: 0o600, mtime: new Date(now) }, content, (error) => (error ? reject(error) : resolve()))));
+    inTurn(
+      () =>
+        new Promise(
+          (resolve, reject) =>
+            void archive.entry({ name, mode: 0o600, mtime: new Date(now) }, content, (error) =>
+              error ? reject(error) : resolve(),
+            ),
+        ),
+    );
   const putJson = (name: string, value: unknown): Promise<void> => put(name, JSON.stringify(value, undefined, 1));
   const write = async (): Promise<void> => {
     await putJson(manifestName, { kind: bundleKind, version: bundleVersion, gatheredAt: new Date(now).toISOString() });
-    const { raw, summary } = await fill((path, content) => put(path.map((part) => part.replace(/[^\w.-]|^\./g, '_')).join('/'), content));
+    const { raw, summary } = await fill((path, content) =>
+      put(path.map((part) => part.replace(/[^\w.-]|^\./g, '_')).join('/'), content),
+    );
     await putJson(nodesName, { now: raw.now, value: scrub('machines', raw.nodes) });
     for (const name of Object.keys(raw.parts) as (keyof RawParts)[]) {
       const { value, error } = raw.parts[name] ?? {};
-      await putJson(partFile(name), error ? { error: error.message, notServed: error instanceof NotServed } : { value: scrub(name, value) });
+      await putJson(
+        partFile(name),
+        error ? { error: error.message, notServed: error instanceof NotServed } : { value: scrub(name, value) },
+      );
     }
     await put(summaryName, summary);
     archive.finalize();

@@ -7,7 +7,16 @@ import { type Check, hostCheck, infoWhile, nodeCheck } from './check.ts';
 import { isNew } from './machine.ts';
 
 function patch(namespace: string, data: Record<string, string | null>): string {
-  return clientCommand('patch', 'configmap', instancesName, '-n', namespace, '--type=merge', '-p', JSON.stringify({ data }));
+  return clientCommand(
+    'patch',
+    'configmap',
+    instancesName,
+    '-n',
+    namespace,
+    '--type=merge',
+    '-p',
+    JSON.stringify({ data }),
+  );
 }
 
 function faultOf({ address, username }: Entry): string | undefined {
@@ -29,27 +38,47 @@ export const byohChecks: Check[] = [
       fix: patch(operator.namespace, { [bad.address]: badKey ? null : `username=${user}` }),
     };
   }),
-  hostCheck('byoh/duplicate-entry', ['operator', 'entries'], ({ name, entry, machine, duplicateEntries = [] }, { operator }) => {
-    const extra = [...(machine && entry ? [entry] : []), ...duplicateEntries].map(({ address }) => address);
-    return extra.length > 0 && {
-      summary: `${name} is listed twice: as ${machine ? `Machine ${machine.name}` : `the entry ${entry?.address}`}, and as the entry ${extra.join(' and ')}`,
-      fix: patch(operator.namespace, Object.fromEntries(extra.map((address) => [address, null]))),
-    };
-  }),
-  hostCheck('byoh/no-node', ['entries'], (host, { now }) => host.entry && !host.node && !host.machine && {
-    summary: `The entry ${host.name} has no Node`,
-    severity: infoWhile(isNew(host, now)),
-    evidence: [`To see whether it is fit to join: ${pluginCommand('preflight', host.name)}`],
-    fix: pluginCommand('configure', host.name),
-  }),
-  nodeCheck('byoh/orphan-node', ['operator', 'entries'], ({ name, source, entry, address = name }, { operator, hosts }) => {
-    if (source !== 'byoh' || entry) return undefined;
-    const unresolved = hosts.find((other) => other.entry && !other.node && isDnsName(other.entry.address) && !other.entry.resolved);
-    if (unresolved) return { unknown: `the entry ${unresolved.name} may be its own, and cannot be resolved from here` };
-    return {
-      summary: `Node ${name} is labelled byoh and has no entry, so the operator will take it apart and delete it`,
-      evidence: [`To remove it yourself: ${pluginCommand('deconfigure', name)}`],
-      fix: patch(operator.namespace, { [address]: 'username=USER' }),
-    };
-  }),
+  hostCheck(
+    'byoh/duplicate-entry',
+    ['operator', 'entries'],
+    ({ name, entry, machine, duplicateEntries = [] }, { operator }) => {
+      const extra = [...(machine && entry ? [entry] : []), ...duplicateEntries].map(({ address }) => address);
+      return (
+        extra.length > 0 && {
+          summary: `${name} is listed twice: as ${machine ? `Machine ${machine.name}` : `the entry ${entry?.address}`}, and as the entry ${extra.join(' and ')}`,
+          fix: patch(operator.namespace, Object.fromEntries(extra.map((address) => [address, null]))),
+        }
+      );
+    },
+  ),
+  hostCheck(
+    'byoh/no-node',
+    ['entries'],
+    (host, { now }) =>
+      host.entry &&
+      !host.node &&
+      !host.machine && {
+        summary: `The entry ${host.name} has no Node`,
+        severity: infoWhile(isNew(host, now)),
+        evidence: [`To see whether it is fit to join: ${pluginCommand('preflight', host.name)}`],
+        fix: pluginCommand('configure', host.name),
+      },
+  ),
+  nodeCheck(
+    'byoh/orphan-node',
+    ['operator', 'entries'],
+    ({ name, source, entry, address = name }, { operator, hosts }) => {
+      if (source !== 'byoh' || entry) return undefined;
+      const unresolved = hosts.find(
+        (other) => other.entry && !other.node && isDnsName(other.entry.address) && !other.entry.resolved,
+      );
+      if (unresolved)
+        return { unknown: `the entry ${unresolved.name} may be its own, and cannot be resolved from here` };
+      return {
+        summary: `Node ${name} is labelled byoh and has no entry, so the operator will take it apart and delete it`,
+        evidence: [`To remove it yourself: ${pluginCommand('deconfigure', name)}`],
+        fix: patch(operator.namespace, { [address]: 'username=USER' }),
+      };
+    },
+  ),
 ];

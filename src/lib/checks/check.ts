@@ -33,13 +33,21 @@ export interface Check {
   find(given: Given<keyof Parts>): Verdict[];
 }
 
-export function check<K extends keyof Parts = never>(id: FindingId, needs: readonly K[], find: (given: Given<K>) => Verdict | Verdict[]): Check {
+export function check<K extends keyof Parts = never>(
+  id: FindingId,
+  needs: readonly K[],
+  find: (given: Given<K>) => Verdict | Verdict[],
+): Check {
   return { id, needs, find: (given) => [find(given)].flat() };
 }
 
 type PerHost<Subject, K extends keyof Parts> = (subject: Subject & Host, given: Given<K>) => Verdict;
 
-export function hostCheck<K extends keyof Parts = never>(id: FindingId, needs: readonly K[], find: PerHost<object, K>): Check {
+export function hostCheck<K extends keyof Parts = never>(
+  id: FindingId,
+  needs: readonly K[],
+  find: PerHost<object, K>,
+): Check {
   return check(id, needs, (given) =>
     given.hosts.map((host) => {
       const verdict = find(host, given);
@@ -49,12 +57,28 @@ export function hostCheck<K extends keyof Parts = never>(id: FindingId, needs: r
 }
 
 /** For each host with a Node that is not on its way out. */
-export function nodeCheck<K extends keyof Parts = never>(id: FindingId, needs: readonly K[], find: PerHost<{ node: Node }, K>): Check {
-  return hostCheck(id, needs, (host, given) => host.node && !host.machine?.deletedAt && find({ ...host, node: host.node }, given));
+export function nodeCheck<K extends keyof Parts = never>(
+  id: FindingId,
+  needs: readonly K[],
+  find: PerHost<{ node: Node }, K>,
+): Check {
+  return hostCheck(
+    id,
+    needs,
+    (host, given) => host.node && !host.machine?.deletedAt && find({ ...host, node: host.node }, given),
+  );
 }
 
-export function machineCheck<K extends keyof Parts = never>(id: FindingId, needs: readonly K[], find: PerHost<{ machine: Machine }, K>): Check {
-  return hostCheck(id, [...needs, 'machines'], (host, given) => host.machine && !host.machine.deletedAt && find({ ...host, machine: host.machine }, given));
+export function machineCheck<K extends keyof Parts = never>(
+  id: FindingId,
+  needs: readonly K[],
+  find: PerHost<{ machine: Machine }, K>,
+): Check {
+  return hostCheck(
+    id,
+    [...needs, 'machines'],
+    (host, given) => host.machine && !host.machine.deletedAt && find({ ...host, machine: host.machine }, given),
+  );
 }
 
 export interface Probed {
@@ -64,10 +88,16 @@ export interface Probed {
 }
 
 /** For each host that was reached. */
-export function probeCheck<K extends keyof Parts = never>(id: FindingId, needs: readonly K[], find: PerHost<Probed, K>): Check {
+export function probeCheck<K extends keyof Parts = never>(
+  id: FindingId,
+  needs: readonly K[],
+  find: PerHost<Probed, K>,
+): Check {
   return hostCheck(id, [...needs, 'reports'], (host, given) => {
     const report = given.reports[host.name];
-    return report?.facts?.probe ? find({ ...host, report, facts: report.facts, probe: report.facts.probe }, given) : undefined;
+    return report?.facts?.probe
+      ? find({ ...host, report, facts: report.facts, probe: report.facts.probe }, given)
+      : undefined;
   });
 }
 

@@ -15,29 +15,55 @@ function overlap(one: string, other: string): boolean {
 }
 
 function overlayPatch(taken: readonly string[]): string {
-  const cidr = ['10.132.0.0/14', '10.136.0.0/14', '172.20.0.0/14'].find((free) => !taken.some((each) => overlap(each, free))) ?? 'CIDR';
+  const cidr =
+    ['10.132.0.0/14', '10.136.0.0/14', '172.20.0.0/14'].find((free) => !taken.some((each) => overlap(each, free))) ??
+    'CIDR';
   const hybridOverlayConfig = { hybridClusterNetwork: [{ cidr, hostPrefix: 23 }] };
   const patch = JSON.stringify({ spec: { defaultNetwork: { ovnKubernetesConfig: { hybridOverlayConfig } } } });
   return clientCommand('patch', 'networks.operator.openshift.io', 'cluster', '--type=merge', '-p', patch);
 }
 
 export const clusterChecks: Check[] = [
-  check('cluster/network-type', ['network'], ({ network }) => network.type !== 'OVNKubernetes' && {
-    summary: `The cluster's network type is ${network.type ?? 'not set'}`,
-    fix: 'Migrate the cluster to OVNKubernetes: Windows nodes work with no other.',
-  }),
-  check('cluster/hybrid-overlay-missing', ['network', 'hybridOverlay'], ({ network, hybridOverlay }) => hybridOverlay.networks.length === 0 && {
-    summary: 'OVN has no hybrid network, so no Windows node can get a subnet',
-    evidence: ['Network cluster of operator.openshift.io has no hybridClusterNetwork'],
-    fix: overlayPatch([...network.podNetworks, ...network.serviceNetworks]),
-  }),
+  check(
+    'cluster/network-type',
+    ['network'],
+    ({ network }) =>
+      network.type !== 'OVNKubernetes' && {
+        summary: `The cluster's network type is ${network.type ?? 'not set'}`,
+        fix: 'Migrate the cluster to OVNKubernetes: Windows nodes work with no other.',
+      },
+  ),
+  check(
+    'cluster/hybrid-overlay-missing',
+    ['network', 'hybridOverlay'],
+    ({ network, hybridOverlay }) =>
+      hybridOverlay.networks.length === 0 && {
+        summary: 'OVN has no hybrid network, so no Windows node can get a subnet',
+        evidence: ['Network cluster of operator.openshift.io has no hybridClusterNetwork'],
+        fix: overlayPatch([...network.podNetworks, ...network.serviceNetworks]),
+      },
+  ),
   check('cluster/cidr-overlap', ['network', 'hybridOverlay'], ({ network, hybridOverlay }) => {
     const others = [...network.podNetworks, ...network.serviceNetworks];
-    const evidence = hybridOverlay.networks.flatMap((own) => others.filter((other) => overlap(own, other)).map((other) => `${own} overlaps ${other}`));
-    return evidence.length > 0 && { summary: 'The hybrid network overlaps the pod or service network', evidence, fix: 'Choose a hybridClusterNetwork that overlaps neither.' };
+    const evidence = hybridOverlay.networks.flatMap((own) =>
+      others.filter((other) => overlap(own, other)).map((other) => `${own} overlaps ${other}`),
+    );
+    return (
+      evidence.length > 0 && {
+        summary: 'The hybrid network overlaps the pod or service network',
+        evidence,
+        fix: 'Choose a hybridClusterNetwork that overlaps neither.',
+      }
+    );
   }),
-  check('cluster/vxlan-port', ['infrastructure', 'hybridOverlay'], ({ infrastructure, hybridOverlay }) => infrastructure.platform === 'VSphere' && !hasCustomPort(hybridOverlay) && {
-    summary: 'The overlay uses the default VXLAN port, on which vSphere drops traffic between pods',
-    fix: 'Set hybridOverlayVXLANPort to a free port such as 9898. OpenShift takes it only when the hybrid network is first set.',
-  }),
+  check(
+    'cluster/vxlan-port',
+    ['infrastructure', 'hybridOverlay'],
+    ({ infrastructure, hybridOverlay }) =>
+      infrastructure.platform === 'VSphere' &&
+      !hasCustomPort(hybridOverlay) && {
+        summary: 'The overlay uses the default VXLAN port, on which vSphere drops traffic between pods',
+        fix: 'Set hybridOverlayVXLANPort to a free port such as 9898. OpenShift takes it only when the hybrid network is first set.',
+      },
+  ),
 ];

@@ -14,58 +14,102 @@ const vxlanUnsupported = (name: string): { summary: string; fix: string } => ({
 });
 
 export const networkChecks: Check[] = [
-  nodeCheck('network/subnet-missing', [], (host, { now }) => subnetOf(host.node) === undefined && {
-    summary: `OVN has given Node ${host.name} no subnet`,
-    severity: infoWhile(isBeingConfigured(host, now)),
-    fix: 'The hybrid network may be full: compare its size with the number of Windows nodes.',
-  }),
-  nodeCheck('network/overlay-not-up', [], (host, { now }) => !host.node.annotations[annotations.gatewayMac] && {
-    summary: `The overlay has not come up on ${host.name}`,
-    severity: infoWhile(isBeingConfigured(host, now)),
-    evidence: [`Its Node has no ${annotations.gatewayMac}`],
-    fix: pluginCommand('restart', host.name),
-  }),
+  nodeCheck(
+    'network/subnet-missing',
+    [],
+    (host, { now }) =>
+      subnetOf(host.node) === undefined && {
+        summary: `OVN has given Node ${host.name} no subnet`,
+        severity: infoWhile(isBeingConfigured(host, now)),
+        fix: 'The hybrid network may be full: compare its size with the number of Windows nodes.',
+      },
+  ),
+  nodeCheck(
+    'network/overlay-not-up',
+    [],
+    (host, { now }) =>
+      !host.node.annotations[annotations.gatewayMac] && {
+        summary: `The overlay has not come up on ${host.name}`,
+        severity: infoWhile(isBeingConfigured(host, now)),
+        evidence: [`Its Node has no ${annotations.gatewayMac}`],
+        fix: pluginCommand('restart', host.name),
+      },
+  ),
   probeCheck('network/hns-missing', [], ({ node, name, probe: { hns } }) => {
     if (!node) return undefined;
     if (!hns) return unanswered('its HNS networks');
     const names = overlayNames.find(({ network }) => hns.networks.includes(network)) ?? overlayNames[0];
-    const missing = [...networksOf(names).filter((each) => !hns.networks.includes(each)), ...(hns.endpoints.includes(sourceVipEndpoint) ? [] : [sourceVipEndpoint])];
-    return missing.length > 0 && { summary: `HNS on ${name} lacks ${missing.join(' and ')}`, fix: pluginCommand('restart', name) };
+    const missing = [
+      ...networksOf(names).filter((each) => !hns.networks.includes(each)),
+      ...(hns.endpoints.includes(sourceVipEndpoint) ? [] : [sourceVipEndpoint]),
+    ];
+    return (
+      missing.length > 0 && {
+        summary: `HNS on ${name} lacks ${missing.join(' and ')}`,
+        fix: pluginCommand('restart', name),
+      }
+    );
   }),
   probeCheck('network/overlay-renamed', [], ({ name, report, probe }) => {
     const obsolete = overlayNames.filter(({ service }) => report.services?.obsolete.includes(service));
-    const present = overlayNames.filter((names) => networksOf(names).some((each) => probe.hns?.networks.includes(each)));
-    return (obsolete.length > 0 || present.length > 1) && {
-      summary: `${name} has the overlay under a name that the payload no longer uses`,
-      evidence: [...obsolete.map(({ service }) => `It has the service ${service}`), ...present.map(({ network }) => `It has the HNS network ${network}`)],
-      fix: pluginCommand('reconfigure', name),
-    };
+    const present = overlayNames.filter((names) =>
+      networksOf(names).some((each) => probe.hns?.networks.includes(each)),
+    );
+    return (
+      (obsolete.length > 0 || present.length > 1) && {
+        summary: `${name} has the overlay under a name that the payload no longer uses`,
+        evidence: [
+          ...obsolete.map(({ service }) => `It has the service ${service}`),
+          ...present.map(({ network }) => `It has the HNS network ${network}`),
+        ],
+        fix: pluginCommand('reconfigure', name),
+      }
+    );
   }),
-  nodeCheck('network/vxlan-unsupported', ['hybridOverlay'], ({ node, name }, { hybridOverlay }) =>
-    hasCustomPort(hybridOverlay) && node.kernelVersion?.split('.')[2] === String(server2019) && vxlanUnsupported(name)),
-  probeCheck('network/vxlan-unsupported', ['hybridOverlay'], ({ facts, name }, { hybridOverlay }) => hasCustomPort(hybridOverlay) && facts.build === server2019 && vxlanUnsupported(name)),
+  nodeCheck(
+    'network/vxlan-unsupported',
+    ['hybridOverlay'],
+    ({ node, name }, { hybridOverlay }) =>
+      hasCustomPort(hybridOverlay) &&
+      node.kernelVersion?.split('.')[2] === String(server2019) &&
+      vxlanUnsupported(name),
+  ),
+  probeCheck(
+    'network/vxlan-unsupported',
+    ['hybridOverlay'],
+    ({ facts, name }, { hybridOverlay }) =>
+      hasCustomPort(hybridOverlay) && facts.build === server2019 && vxlanUnsupported(name),
+  ),
   probeCheck('network/api-unreachable', ['infrastructure'], ({ name, probe: { api } }, { infrastructure }) => {
     if (!api) return unanswered('a test of the connection');
-    return !api.connects && {
-      summary: `${name} cannot ${api.resolves ? 'connect to' : 'resolve'} ${infrastructure.internalApiUrl}`,
-      fix: api.resolves ? 'Open that port from the host to the load balancer.' : "Give the host a DNS server that knows the cluster's names.",
-    };
+    return (
+      !api.connects && {
+        summary: `${name} cannot ${api.resolves ? 'connect to' : 'resolve'} ${infrastructure.internalApiUrl}`,
+        fix: api.resolves
+          ? 'Open that port from the host to the load balancer.'
+          : "Give the host a DNS server that knows the cluster's names.",
+      }
+    );
   }),
   probeCheck('network/firewall', [], ({ name, probe: { closedPorts } }) => {
     if (!closedPorts) return unanswered('its firewall rules');
     const rule = `New-NetFirewallRule -DisplayName OpenShift -Direction Inbound -Action Allow -Protocol TCP -LocalPort ${closedPorts.join(',')}`;
-    return closedPorts.length > 0 && {
-      summary: `The firewall of ${name} has no rule that lets in port ${closedPorts.join(' or ')}`,
-      evidence: ['Logs and exec need 10250, and metrics need 9182'],
-      fix: pluginCommand('ssh', name, '--', rule),
-    };
+    return (
+      closedPorts.length > 0 && {
+        summary: `The firewall of ${name} has no rule that lets in port ${closedPorts.join(' or ')}`,
+        evidence: ['Logs and exec need 10250, and metrics need 9182'],
+        fix: pluginCommand('ssh', name, '--', rule),
+      }
+    );
   }),
   probeCheck('network/metadata-route', ['infrastructure'], ({ name, probe: { routes } }, { infrastructure }) => {
     if (infrastructure.platform !== 'AWS') return undefined;
     if (!routes) return unanswered('its routes');
-    return !routes.metadata && {
-      summary: `${name} has no route to the metadata service, so its kubelet cannot learn its name`,
-      fix: 'Add a route for 169.254.169.254/32 on the vEthernet adapter with New-NetRoute, or upgrade EC2Launch, which then adds it at boot.',
-    };
+    return (
+      !routes.metadata && {
+        summary: `${name} has no route to the metadata service, so its kubelet cannot learn its name`,
+        fix: 'Add a route for 169.254.169.254/32 on the vEthernet adapter with New-NetRoute, or upgrade EC2Launch, which then adds it at boot.',
+      }
+    );
   }),
 ];

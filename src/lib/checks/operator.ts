@@ -11,35 +11,55 @@ function openShiftFor([major, minor]: Release): string {
 }
 
 function keyCheck(kind: 'missing' | 'invalid', warnings: readonly string[]): Check {
-  return check(`operator/private-key-${kind}`, ['operator', 'key'], ({ key: { problem } }) => problem?.kind === kind && {
-    summary: sentence(problem.message),
-    evidence: [...problem.hints.slice(0, -1), ...warnings],
-    fix: problem.hints.at(-1)?.replace(/^To [^:]+: /, ''),
-  });
+  return check(
+    `operator/private-key-${kind}`,
+    ['operator', 'key'],
+    ({ key: { problem } }) =>
+      problem?.kind === kind && {
+        summary: sentence(problem.message),
+        evidence: [...problem.hints.slice(0, -1), ...warnings],
+        fix: problem.hints.at(-1)?.replace(/^To [^:]+: /, ''),
+      },
+  );
 }
 
 export const operatorChecks: Check[] = [
-  check('operator/not-installed', ['installed'], ({ installed }) => !installed && {
-    summary: 'The Windows Machine Config Operator is not installed',
-    fix: 'Install it from OperatorHub.',
-  }),
+  check(
+    'operator/not-installed',
+    ['installed'],
+    ({ installed }) =>
+      !installed && {
+        summary: 'The Windows Machine Config Operator is not installed',
+        fix: 'Install it from OperatorHub.',
+      },
+  ),
   check('operator/left-paused', ['leases'], ({ leases, hosts, now }) =>
-    leases.map(({ abandoned, record, holder, name, acquiredAt }) => abandoned && record?.undo.length !== 0 && {
-      host: hosts.find((host) => leaseName(host) === name),
-      summary: `${record?.command ?? 'A command'} on ${record?.host ?? name} was cut off, and left things to undo`,
-      evidence: [
-        `${holder} began it ${ago(acquiredAt, now)}${record?.change ? `, and was at: ${record.change}` : ''}`,
-        ...(record?.undo.map(describeUndo).map(sentence) ?? [`Lease ${name} is in a form that only a newer plugin reads`]),
-      ],
-      fix: pluginCommand('repair', '--only', 'operator'),
-    }),
+    leases.map(
+      ({ abandoned, record, holder, name, acquiredAt }) =>
+        abandoned &&
+        record?.undo.length !== 0 && {
+          host: hosts.find((host) => leaseName(host) === name),
+          summary: `${record?.command ?? 'A command'} on ${record?.host ?? name} was cut off, and left things to undo`,
+          evidence: [
+            `${holder} began it ${ago(acquiredAt, now)}${record?.change ? `, and was at: ${record.change}` : ''}`,
+            ...(record?.undo.map(describeUndo).map(sentence) ?? [
+              `Lease ${name} is in a form that only a newer plugin reads`,
+            ]),
+          ],
+          fix: pluginCommand('repair', '--only', 'operator'),
+        },
+    ),
   ),
   check('operator/not-ready', ['operator'], ({ operator: { ready, deployment, pod, namespace } }) => {
     if (ready) return undefined;
     const target = [`deployment/${operatorName}`, '-n', namespace];
     if (deployment.replicas > 0) {
       const evidence = [pod ? `Pod ${pod.name}: ${pod.problem}` : 'Its Deployment has no pod'];
-      return { summary: 'The operator has no ready pod', evidence, fix: clientCommand(pod ? 'logs' : 'describe', ...target) };
+      return {
+        summary: 'The operator has no ready pod',
+        evidence,
+        fix: clientCommand(pod ? 'logs' : 'describe', ...target),
+      };
     }
     const pause = parsePause(deployment);
     return {
@@ -50,23 +70,44 @@ export const operatorChecks: Check[] = [
     };
   }),
   keyCheck('missing', []),
-  keyCheck('invalid', ['If the new key is another one than the nodes were made with, the operator replaces every Windows Machine.']),
-  check('operator/user-data-stale', ['operator', 'userData'], ({ userData }) => userData !== 'fresh' && {
-    summary: `Secret windows-user-data ${userData === 'missing' ? 'is missing' : 'lacks the current public key'}, so new Machines will refuse the operator`,
-    fix: 'Let the operator make it again: it does while it runs. Never edit it, or every Windows Machine is replaced.',
-  }),
-  check('operator/version-skew', ['operator', 'openShiftVersion'], ({ operator: { release, contract }, openShiftVersion }) => {
-    if (!release) return { unknown: "the operator's release is unknown" };
-    return !contract.newerThanKnown && !openShiftVersion.startsWith(`${openShiftFor(release)}.`) && {
-      summary: `Operator ${release.join('.')} is for OpenShift ${openShiftFor(release)}, and this is ${openShiftVersion}`,
-      fix: 'Upgrade the operator, or finish the upgrade of the cluster.',
-    };
-  }),
+  keyCheck('invalid', [
+    'If the new key is another one than the nodes were made with, the operator replaces every Windows Machine.',
+  ]),
+  check(
+    'operator/user-data-stale',
+    ['operator', 'userData'],
+    ({ userData }) =>
+      userData !== 'fresh' && {
+        summary: `Secret windows-user-data ${userData === 'missing' ? 'is missing' : 'lacks the current public key'}, so new Machines will refuse the operator`,
+        fix: 'Let the operator make it again: it does while it runs. Never edit it, or every Windows Machine is replaced.',
+      },
+  ),
+  check(
+    'operator/version-skew',
+    ['operator', 'openShiftVersion'],
+    ({ operator: { release, contract }, openShiftVersion }) => {
+      if (!release) return { unknown: "the operator's release is unknown" };
+      return (
+        !contract.newerThanKnown &&
+        !openShiftVersion.startsWith(`${openShiftFor(release)}.`) && {
+          summary: `Operator ${release.join('.')} is for OpenShift ${openShiftFor(release)}, and this is ${openShiftVersion}`,
+          fix: 'Upgrade the operator, or finish the upgrade of the cluster.',
+        }
+      );
+    },
+  ),
   check('operator/version-unknown', ['operator'], ({ operator: { version, contract } }) => {
-    if (version === undefined) return { summary: "The operator's version cannot be told", evidence: ['No services ConfigMap fits its release, and its pod did not say'], fix: 'Get the operator running.' };
-    return contract.newerThanKnown && {
-      summary: `Operator ${version} is newer than any that this plugin knows, and is treated as ${newestKnownRelease.join('.')}`,
-      fix: 'Upgrade the plugin.',
-    };
+    if (version === undefined)
+      return {
+        summary: "The operator's version cannot be told",
+        evidence: ['No services ConfigMap fits its release, and its pod did not say'],
+        fix: 'Get the operator running.',
+      };
+    return (
+      contract.newerThanKnown && {
+        summary: `Operator ${version} is newer than any that this plugin knows, and is treated as ${newestKnownRelease.join('.')}`,
+        fix: 'Upgrade the plugin.',
+      }
+    );
   }),
 ];

@@ -32,12 +32,19 @@ export interface Report extends Outcome {
   hosts: HostRow[];
 }
 
-export function toReport(kind: Report['kind'], snapshot: Snapshot, hosts: readonly Host[], ids?: ReadonlySet<FindingId>): Report {
+export function toReport(
+  kind: Report['kind'],
+  snapshot: Snapshot,
+  hosts: readonly Host[],
+  ids?: ReadonlySet<FindingId>,
+): Report {
   const operator = snapshot.parts.operator?.value;
   return {
     apiVersion,
     kind,
-    operator: operator ? { namespace: operator.namespace, version: operator.version ?? null, ready: operator.ready } : null,
+    operator: operator
+      ? { namespace: operator.namespace, version: operator.version ?? null, ready: operator.ready }
+      : null,
     hosts: hosts.map(toRow),
     ...runChecks(snapshot, { hosts: new Set(hosts.map(({ name }) => name)), ids }),
   };

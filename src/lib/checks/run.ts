@@ -16,10 +16,27 @@ import { operatorChecks } from './operator.ts';
 import { serviceChecks } from './services.ts';
 import { workloadChecks } from './workload.ts';
 
-export const checks: readonly Check[] = [clusterChecks, operatorChecks, machineChecks, annotationChecks, nodeChecks, byohChecks, metricsChecks, networkChecks, hostChecks, serviceChecks, logChecks, workloadChecks].flat();
+export const checks: readonly Check[] = [
+  clusterChecks,
+  operatorChecks,
+  machineChecks,
+  annotationChecks,
+  nodeChecks,
+  byohChecks,
+  metricsChecks,
+  networkChecks,
+  hostChecks,
+  serviceChecks,
+  logChecks,
+  workloadChecks,
+].flat();
 
 export function seenIn(id: FindingId): string[] {
-  const sources = checks.filter((check) => check.id === id).map(({ needs }) => (needs.includes('reports') ? 'host' : needs.includes('log') ? 'log' : needs.includes('pods') ? 'pods' : 'api'));
+  const sources = checks
+    .filter((check) => check.id === id)
+    .map(({ needs }) =>
+      needs.includes('reports') ? 'host' : needs.includes('log') ? 'log' : needs.includes('pods') ? 'pods' : 'api',
+    );
   return [...new Set(sources)].sort();
 }
 
@@ -58,7 +75,8 @@ export function runChecks(snapshot: Snapshot, { hosts, ids }: Scope = {}): Outco
   const given = { ...Object.fromEntries(values), now, hosts: fleet.hosts } as Given<keyof Parts>;
   const findings = new Map<string, Finding>();
   const skipped = new Map<string, Skipped>();
-  const skip = (id: FindingId, host: string | null, reason: string): unknown => skipped.set(`${id} ${host}`, { id, host, reason });
+  const skip = (id: FindingId, host: string | null, reason: string): unknown =>
+    skipped.set(`${id} ${host}`, { id, host, reason });
   for (const check of checks.filter(({ needs }) => needs.every((name) => parts[name] !== undefined))) {
     const { id, needs } = check;
     const error = needs.map((name) => parts[name]?.error).find(Boolean);
@@ -72,15 +90,37 @@ export function runChecks(snapshot: Snapshot, { hosts, ids }: Scope = {}): Outco
       if (failure && (failure.kind === 'other' || !id.startsWith('ssh/'))) skip(id, host, failure.message);
     }
   }
-  const inScope = ({ id, host }: Finding | Skipped): boolean => (ids?.has(id) ?? true) && (host === null || (hosts?.has(host) ?? true));
-  return { findings: causesFirst(withoutHidden([...findings.values()]).filter(inScope)), skipped: [...skipped.values()].filter(inScope) };
+  const inScope = ({ id, host }: Finding | Skipped): boolean =>
+    (ids?.has(id) ?? true) && (host === null || (hosts?.has(host) ?? true));
+  return {
+    findings: causesFirst(withoutHidden([...findings.values()]).filter(inScope)),
+    skipped: [...skipped.values()].filter(inScope),
+  };
 }
 
-function toFinding(id: FindingId, { host, summary, evidence = [], fix, severity }: Observation, { parts }: Snapshot): Finding {
-  const finding = { id, severity: severity ?? catalog[id][0], host: host?.name ?? null, summary, evidence: [...evidence], fix: fix ?? null, causedBy: null };
+function toFinding(
+  id: FindingId,
+  { host, summary, evidence = [], fix, severity }: Observation,
+  { parts }: Snapshot,
+): Finding {
+  const finding = {
+    id,
+    severity: severity ?? catalog[id][0],
+    host: host?.name ?? null,
+    summary,
+    evidence: [...evidence],
+    fix: fix ?? null,
+    causedBy: null,
+  };
   const lease = host && parts.leases?.value?.find(({ name, abandoned }) => !abandoned && name === leaseName(host));
-  if (!lease || !/^(node|network|service|payload)\/|no-node/.test(id) || id === 'node/key-hash-mismatch') return finding;
-  return { ...finding, severity: 'info', evidence: [...evidence, `${lease.holder} is running ${lease.record?.command ?? 'a command'} on it now`], fix: null };
+  if (!lease || !/^(node|network|service|payload)\/|no-node/.test(id) || id === 'node/key-hash-mismatch')
+    return finding;
+  return {
+    ...finding,
+    severity: 'info',
+    evidence: [...evidence, `${lease.holder} is running ${lease.record?.command ?? 'a command'} on it now`],
+    fix: null,
+  };
 }
 
 /** The API, the log and the host may each show one fault. */
@@ -100,12 +140,24 @@ const severities: readonly Severity[] = ['error', 'warning', 'info'];
 /** The gravest first, and of those the cluster's. Each finding follows its cause. */
 function causesFirst(findings: Finding[]): Finding[] {
   const sorted = findings.toSorted(
-    (a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity) || (a.host ?? '').localeCompare(b.host ?? '') || findingIds.indexOf(a.id) - findingIds.indexOf(b.id),
+    (a, b) =>
+      severities.indexOf(a.severity) - severities.indexOf(b.severity) ||
+      (a.host ?? '').localeCompare(b.host ?? '') ||
+      findingIds.indexOf(a.id) - findingIds.indexOf(b.id),
   );
-  const index = new Map(sorted.flatMap((finding) => [[`${finding.id} ${finding.host}`, finding], [finding.id, finding]] as const));
+  const index = new Map(
+    sorted.flatMap(
+      (finding) =>
+        [
+          [`${finding.id} ${finding.host}`, finding],
+          [finding.id, finding],
+        ] as const,
+    ),
+  );
   const ordered = new Set<Finding>();
   const place = (finding: Finding): void => {
-    const isShared = (id: FindingId): boolean => finding.host === null || /^(cluster|operator)\//.test(id) && id !== 'operator/reconcile-error';
+    const isShared = (id: FindingId): boolean =>
+      finding.host === null || (/^(cluster|operator)\//.test(id) && id !== 'operator/reconcile-error');
     const cause = causes[finding.id]?.map((id) => index.get(isShared(id) ? id : `${id} ${finding.host}`)).find(Boolean);
     if (cause) place(cause);
     finding.causedBy = cause?.id ?? null;

@@ -16,12 +16,20 @@ export async function copyFiles(run: Run, source: string, target: string): Promi
   const { terminal, signal } = context;
   const [from, to] = [onHost(source), onHost(target)];
   const remote = from ?? to;
-  if (!remote || (from && to)) throw new UsageError('exactly one of the two must be on a host', { hints: ['Write it as NAME:PATH, such as win-a:C:/k/kubelet.conf'] });
+  if (!remote || (from && to))
+    throw new UsageError('exactly one of the two must be on a host', {
+      hints: ['Write it as NAME:PATH, such as win-a:C:/k/kubelet.conf'],
+    });
   const session = await access.logIn(await chooseHost(context, snapshot, remote.name), signal);
   const task = terminal.begin(`Copy ${source} to ${target}`);
-  const progress = { bytes: (done: number, total: number) => task.bytes(done, total), detail: (text: string) => terminal.debug(1, text) };
+  const progress = {
+    bytes: (done: number, total: number) => task.bytes(done, total),
+    detail: (text: string) => terminal.debug(1, text),
+  };
   const copying = { session, signal, progress, warn: (text: string) => terminal.warn(text) };
-  const { files, bytes } = await (from ? download(copying, remote.path || '.', target) : upload(copying, source, remote.path));
+  const { files, bytes } = await (from
+    ? download(copying, remote.path || '.', target)
+    : upload(copying, source, remote.path));
   task.succeed();
   terminal.print(`Copied ${count(files, 'file')}, ${shortBytes(bytes)}`);
 }

@@ -30,19 +30,39 @@ function selectIds(words: readonly string[]): Set<FindingId> {
   const idsOf = (word: string): FindingId[] => {
     const ids = findingIds.filter((id) => id === word || groupOf(id) === word);
     if (ids.length > 0) return ids;
-    throw new UsageError(`--only does not know "${word}"`, { hints: [...didYouMean(word, [...groups, ...findingIds], (id) => id), `It takes ${groups.join(', ')}, or an id from: ${pluginCommand('diagnose', '--list')}`] });
+    throw new UsageError(`--only does not know "${word}"`, {
+      hints: [
+        ...didYouMean(word, [...groups, ...findingIds], (id) => id),
+        `It takes ${groups.join(', ')}, or an id from: ${pluginCommand('diagnose', '--list')}`,
+      ],
+    });
   };
   return new Set(words.length > 0 ? words.flatMap(idsOf) : findingIds);
 }
 
 export async function listChecks({ terminal }: Context, only: readonly string[], output?: Output): Promise<void> {
-  const listed = [...selectIds(only)].map((id) => ({ id, severity: catalog[id][0], seenIn: seenIn(id), when: catalog[id][1] }));
+  const listed = [...selectIds(only)].map((id) => ({
+    id,
+    severity: catalog[id][0],
+    seenIn: seenIn(id),
+    when: catalog[id][1],
+  }));
   if (await printDocument(terminal, { apiVersion, kind: 'CheckList', checks: listed }, output)) return;
-  terminal.print(table(['id', 'severity', 'seen-in', 'when'], listed.map(({ id, severity, seenIn, when }) => [id, severity, seenIn.join(','), when])));
+  terminal.print(
+    table(
+      ['id', 'severity', 'seen-in', 'when'],
+      listed.map(({ id, severity, seenIn, when }) => [id, severity, seenIn.join(','), when]),
+    ),
+  );
 }
 
 /** Reads the cluster, the operator's log and the chosen hosts. Without an operator, only the cluster. */
-export async function lookEverywhere(context: Context, options: LookOptions, visitsHosts: boolean, whileThere?: Examination['whileThere']): Promise<{ raw: RawCluster; snapshot: Snapshot; hosts: Host[] }> {
+export async function lookEverywhere(
+  context: Context,
+  options: LookOptions,
+  visitsHosts: boolean,
+  whileThere?: Examination['whileThere'],
+): Promise<{ raw: RawCluster; snapshot: Snapshot; hosts: Host[] }> {
   const raw = await readCluster(context.api, context.namespace);
   const first = await parseCluster(raw);
   const hosts = await chooseOrAll(context, first, options);
@@ -50,19 +70,34 @@ export async function lookEverywhere(context: Context, options: LookOptions, vis
   if (error) Object.assign(raw.parts, { log: { error }, reports: { error } });
   else {
     const run = new Run(context, first, { ...accessOptions(options), payload: options.payload });
-    Object.assign(raw.parts, await examine(run, hosts, { timeoutMs: options.timeout || Infinity, visitsHosts, whileThere }).finally(() => run.access.close()));
+    Object.assign(
+      raw.parts,
+      await examine(run, hosts, { timeoutMs: options.timeout || Infinity, visitsHosts, whileThere }).finally(() =>
+        run.access.close(),
+      ),
+    );
   }
   return { raw, hosts, snapshot: await parseCluster(raw) };
 }
 
-export async function diagnose(context: Context, options: LookOptions & { only: readonly string[]; from?: string }): Promise<ExitCode | undefined> {
+export async function diagnose(
+  context: Context,
+  options: LookOptions & { only: readonly string[]; from?: string },
+): Promise<ExitCode | undefined> {
   const ids = selectIds(options.only);
   const visitsHosts = checks.some(({ id, needs }) => ids.has(id) && needs.includes('reports'));
-  const { snapshot, hosts } = options.from === undefined ? await lookEverywhere(context, options, visitsHosts) : await lookInFiles(context, options.from, options);
+  const { snapshot, hosts } =
+    options.from === undefined
+      ? await lookEverywhere(context, options, visitsHosts)
+      : await lookInFiles(context, options.from, options);
   return finish(context, toReport('Diagnosis', snapshot, hosts, ids), { output: options.output, now: snapshot.now });
 }
 
-async function lookInFiles({ terminal }: Context, path: string, choice: Choice): Promise<{ snapshot: Snapshot; hosts: Host[] }> {
+async function lookInFiles(
+  { terminal }: Context,
+  path: string,
+  choice: Choice,
+): Promise<{ snapshot: Snapshot; hosts: Host[] }> {
   const { readOffline } = await import('../bundle/offline.ts');
   const snapshot = await toSnapshot(await readOffline(path, (text) => terminal.warn(text)));
   const gathered = snapshot.parts.reports?.value;
@@ -70,19 +105,36 @@ async function lookInFiles({ terminal }: Context, path: string, choice: Choice):
   return { snapshot, hosts: choosesNothing(choice) ? all : selectHosts(snapshot.fleet, { names: [], ...choice }) };
 }
 
-export function preflight(context: Context, options: LookOptions & { filename?: string }): Promise<ExitCode | undefined> {
+export function preflight(
+  context: Context,
+  options: LookOptions & { filename?: string },
+): Promise<ExitCode | undefined> {
   return withRun(context, options, async (run) => {
     const { chooseOrPropose } = await import('./new-hosts.ts');
     const hosts = await chooseOrPropose(run, options, options.filename);
-    const reports = { value: await reportOnHosts(run, hosts, { timeoutMs: options.timeout || Infinity, visitsHosts: true }) };
-    const report = toReport('Preflight', { ...run.snapshot, parts: { ...run.snapshot.parts, reports } }, hosts, preflightIds);
+    const reports = {
+      value: await reportOnHosts(run, hosts, { timeoutMs: options.timeout || Infinity, visitsHosts: true }),
+    };
+    const report = toReport(
+      'Preflight',
+      { ...run.snapshot, parts: { ...run.snapshot.parts, reports } },
+      hosts,
+      preflightIds,
+    );
     // A server that could not be looked at has not been shown fit.
     const unseen = Object.values(reports.value).some(({ failure }) => failure);
-    return (await finish(context, report, { output: options.output, now: run.snapshot.now })) ?? (unseen ? exitCodes.failed : undefined);
+    return (
+      (await finish(context, report, { output: options.output, now: run.snapshot.now })) ??
+      (unseen ? exitCodes.failed : undefined)
+    );
   });
 }
 
-async function finish({ terminal }: Context, report: Report, view: { output?: Output; now: number }): Promise<ExitCode | undefined> {
+async function finish(
+  { terminal }: Context,
+  report: Report,
+  view: { output?: Output; now: number },
+): Promise<ExitCode | undefined> {
   await printReport(terminal, report, view);
   return report.findings.some(({ severity }) => severity === 'error') ? exitCodes.failed : undefined;
 }

@@ -2,7 +2,6 @@ import { type Command, Config, settings } from '@oclif/core';
 import { UsageError } from '../errors.ts';
 import { pluginCommand, pluginName } from '../invocation.ts';
 import { reportFailure } from './failure.ts';
-import { PluginHelp } from './help.ts';
 import { didYouMean } from './nearest.ts';
 import { guardOutput } from './output-streams.ts';
 
@@ -26,10 +25,12 @@ async function dispatch(argv: string[], root: string, loadCommands: () => Promis
     return 0;
   }
   if (argv[0] === '__complete') {
-  process.stdout.write(`${await (await import('./complete.ts')).complete(argv.length > 1 ? argv.slice(1) : [''], config)}\n`);
-  return 0;
-}
-const words = argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv;
+    process.stdout.write(
+      `${await (await import('./complete.ts')).complete(argv.length > 1 ? argv.slice(1) : [''], config)}\n`,
+    );
+    return 0;
+  }
+  const words = argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv;
   const { id, rest } = findSubject(words, config);
   const options = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
   const wantsHelp = options.some((word) => helpFlags.includes(word));
@@ -41,11 +42,12 @@ const words = argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv;
   if (!config.findCommand(id) && rest[0] !== undefined && !helpFlags.includes(rest[0])) {
     throw unknownCommand(id, rest[0], config);
   }
+  const { PluginHelp } = await import('./help.ts');
   await new PluginHelp(config).showHelp(id === '' ? [] : [id]);
   return 0;
 }
 
-async function loadConfig(root: string): Promise<Config> {
+export async function loadConfig(root: string): Promise<Config> {
   settings.enableAutoTranspile = false;
   // Without SHELL, oclif starts PowerShell on Windows to learn the shell's name, and throws for a user with no name.
   const { SHELL } = process.env;

@@ -44,9 +44,10 @@ export function dryRunFlag(): Interfaces.OptionFlag<boolean> {
 
 /** May be repeated, and takes several words with commas between. */
 export function listFlag(help: { helpValue: string; summary: string }): Interfaces.OptionFlag<string[] | undefined> {
-  const words = (text: string): Promise<string[]> => {
-    const list = text.split(',').map((word) => word.trim().toLowerCase()).filter(Boolean);
-    return list.length > 0 ? Promise.resolve(list) : Promise.reject(new UsageError('--only needs a value'));
-  };
-  return Flags.custom<string[]>({ parse: words })({ ...help, multiple: true });
+  return Flags.string({
+    ...help,
+    multiple: true,
+    delimiter: ',',
+    parse: (word) => Promise.resolve(word.trim().toLowerCase()),
+  });
 }

@@ -23,12 +23,21 @@ export async function gather(context: Context, options: LookOptions & { to?: str
     const addText = (path: string[], text: string): Promise<void> => add(path, `${printable(redact(text))}\n`);
     const { raw, snapshot, hosts } = await lookEverywhere(context, options, true, async ({ name }, reach, facts) => {
       const services = managedServices(facts).map((service) => service.name);
-      const { value, error } = await attempt(gatherFromHost(reach, services, logBytes, (file, text) => addText(['hosts', name, file], text)));
-      await addText(['hosts', name, error ? 'error.txt' : 'events.log'], error ? error.message : value.map(eventLine).join('\n'));
+      const { value, error } = await attempt(
+        gatherFromHost(reach, services, logBytes, (file, text) => addText(['hosts', name, file], text)),
+      );
+      await addText(
+        ['hosts', name, error ? 'error.txt' : 'events.log'],
+        error ? error.message : value.map(eventLine).join('\n'),
+      );
     });
-    for (const [name, { failure }] of Object.entries(snapshot.parts.reports?.value ?? {})) if (failure) terminal.warn(`nothing from ${name} itself: ${failure.message}`);
+    for (const [name, { failure }] of Object.entries(snapshot.parts.reports?.value ?? {}))
+      if (failure) terminal.warn(`nothing from ${name} itself: ${failure.message}`);
     if (raw.parts.log?.value !== undefined) await addText(['operator.log'], raw.parts.log.value);
-    return { raw, summary: `${printable(redact(reportText(toReport('Diagnosis', snapshot, hosts), noColours, { output: 'wide', now: snapshot.now })))}\n` };
+    return {
+      raw,
+      summary: `${printable(redact(reportText(toReport('Diagnosis', snapshot, hosts), noColours, { output: 'wide', now: snapshot.now })))}\n`,
+    };
   });
   terminal.print(file);
   terminal.note(`To read it, with no cluster: ${pluginCommand('diagnose', '--from', file)}`);

@@ -20,8 +20,14 @@ export const hostFlags = {
   }),
   jump: text('[USER@]HOST[:PORT]', 'A bastion to reach the host through'),
   'ssh-config': text('FILE', 'OpenSSH client configuration to use, in place of ~/.ssh/config'),
-  'accept-new-host-keys': Flags.boolean({ helpGroup, summary: 'Trust and remember a host key that is not known yet. A changed key is still refused' }),
-  'forget-host-key': Flags.boolean({ helpGroup, summary: 'Treat the host as new, although this plugin remembers a key for it' }),
+  'accept-new-host-keys': Flags.boolean({
+    helpGroup,
+    summary: 'Trust and remember a host key that is not known yet. A changed key is still refused',
+  }),
+  'forget-host-key': Flags.boolean({
+    helpGroup,
+    summary: 'Treat the host as new, although this plugin remembers a key for it',
+  }),
   yes: Flags.boolean({ char: 'y', summary: 'Do not ask before anything disruptive, or before starting a relay pod' }),
 };
 

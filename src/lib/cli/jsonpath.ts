@@ -6,7 +6,9 @@ type Piece = string | { query: JSONPathQuery; fromRoot: boolean; body?: Piece[] 
 /** kubectl's templates: text, `{.a.b}`, `{"\n"}` and `{range …}…{end}`. The paths themselves are standard JSONPath. */
 export function parseTemplate(template: string): Piece[] {
   const refuse = (reason: string): never => {
-    throw new UsageError(`cannot read the JSONPath template "${template}": ${reason}`, { hints: [`For example: -o jsonpath='{.hosts[*].name}'`] });
+    throw new UsageError(`cannot read the JSONPath template "${template}": ${reason}`, {
+      hints: [`For example: -o jsonpath='{.hosts[*].name}'`],
+    });
   };
   const open: Piece[][] = [[]];
   for (const [text, inner] of template.matchAll(/\{((?:"(?:\\.|[^"\\])*"|'[^']*'|[^{}"'])*)\}|[^{]+|\{/g)) {
@@ -26,11 +28,17 @@ export function parseTemplate(template: string): Piece[] {
       throw error;
     }
   }
-  return open.length === 1 && open[0]?.length ? open[0] : refuse(open.length > 1 ? 'a {range} has no {end}' : 'it is empty');
+  return open.length === 1 && open[0]?.length
+    ? open[0]
+    : refuse(open.length > 1 ? 'a {range} has no {end}' : 'it is empty');
 }
 
 function compile(path: string): { query: JSONPathQuery; fromRoot: boolean } {
-  const rest = path.replace(/^[$@]/, '').replace(/^\.$/, '').replace(/^(?=\w)/, '.').replace(/(?<!\.)\.\[/g, '[');
+  const rest = path
+    .replace(/^[$@]/, '')
+    .replace(/^\.$/, '')
+    .replace(/^(?=\w)/, '.')
+    .replace(/(?<!\.)\.\[/g, '[');
   return { query: jsonpath.compile(`$${rest}`), fromRoot: path.startsWith('$') };
 }
 

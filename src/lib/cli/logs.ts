@@ -25,13 +25,19 @@ const mostBytes = 64 * 1024 * 1024;
 /** sshd may leave a script running when we go, so none runs for long. */
 const followSeconds = 120;
 const mostEvents = 5000;
-const eventLogs: Readonly<Record<string, string[]>> = { events: ['System', 'Application'], system: ['System'], application: ['Application'] };
+const eventLogs: Readonly<Record<string, string[]>> = {
+  events: ['System', 'Application'],
+  system: ['System'],
+  application: ['Application'],
+};
 
 export async function showLog(run: Run, host: Host, typed: string, options: LogOptions): Promise<void> {
   const source = logSources.get(typed.toLowerCase());
   if (source === undefined) {
     const names = [...logSources.keys()];
-    throw new UsageError(`there is no log called "${typed}"`, { hints: [...didYouMean(typed, names, (name) => name), `There are: ${names.join(', ')}`] });
+    throw new UsageError(`there is no log called "${typed}"`, {
+      hints: [...didYouMean(typed, names, (name) => name), `There are: ${names.join(', ')}`],
+    });
   }
   if (source === 'operator') return showOperatorLines(run, host, options);
   const { signal } = run.context;
@@ -49,30 +55,56 @@ function lastOf<T>(items: T[], tail: number): T[] {
   return tail < 0 ? items : items.slice(Math.max(0, items.length - tail));
 }
 
-async function showFile(run: Run, reach: Reach, host: Host, service: string, { follow, tail, sinceMs }: LogOptions): Promise<void> {
+async function showFile(
+  run: Run,
+  reach: Reach,
+  host: Host,
+  service: string,
+  { follow, tail, sinceMs }: LogOptions,
+): Promise<void> {
   const { api, terminal } = run.context;
-  const request: LogRequest = { folder: logFolder(service), tail, mostBytes, sinceSeconds: sinceMs && sinceMs / 1000, followSeconds: 0 };
+  const request: LogRequest = {
+    folder: logFolder(service),
+    tail,
+    mostBytes,
+    sinceSeconds: sinceMs && sinceMs / 1000,
+    followSeconds: 0,
+  };
   const since = api.now() - (sinceMs ?? Infinity) - 1000;
   const lines = new LogLines();
   let isRecent = sinceMs === undefined;
   let held: string[] = [];
   await readLog(reach, request, async ({ data, encoding, cut, offsetMinutes }) => {
-    if (cut && tail < 0 && sinceMs === undefined) terminal.warn(`only the last ${shortBytes(mostBytes)} is shown. For all of it, use ${pluginCommand('cp')}`);
-    const recent = lines.take(Buffer.from(data, 'base64'), encoding, cut).filter((line) => (isRecent ||= (timeOfLine(line, api.now(), offsetMinutes) ?? -Infinity) >= since));
+    if (cut && tail < 0 && sinceMs === undefined)
+      terminal.warn(`only the last ${shortBytes(mostBytes)} is shown. For all of it, use ${pluginCommand('cp')}`);
+    const recent = lines
+      .take(Buffer.from(data, 'base64'), encoding, cut)
+      .filter((line) => (isRecent ||= (timeOfLine(line, api.now(), offsetMinutes) ?? -Infinity) >= since));
     if (tail < 0) await printAll(run, recent);
     else held = lastOf(held.concat(recent), tail);
   });
   await printAll(run, lastOf([...held, ...(follow || !isRecent ? [] : lines.rest())], tail));
-  if (!request.cursor && !follow) throw new PluginError(`${host.name} has no log in ${request.folder}`, { hints: [`It may log to Windows instead: ${pluginCommand('logs', host.name, 'events')}`] });
+  if (!request.cursor && !follow)
+    throw new PluginError(`${host.name} has no log in ${request.folder}`, {
+      hints: [`It may log to Windows instead: ${pluginCommand('logs', host.name, 'events')}`],
+    });
   request.cursor ??= { path: '', position: 0, head: '' };
-  while (follow) await readLog(reach, Object.assign(request, { followSeconds }), ({ data, encoding }) => printAll(run, lines.take(Buffer.from(data, 'base64'), encoding, false)));
+  while (follow)
+    await readLog(reach, Object.assign(request, { followSeconds }), ({ data, encoding }) =>
+      printAll(run, lines.take(Buffer.from(data, 'base64'), encoding, false)),
+    );
 }
 
-async function showEvents(run: Run, reach: Reach, logs: readonly string[], { follow, tail, sinceMs }: LogOptions): Promise<void> {
+async function showEvents(
+  run: Run,
+  reach: Reach,
+  logs: readonly string[],
+  { follow, tail, sinceMs }: LogOptions,
+): Promise<void> {
   const most = tail < 0 ? mostEvents : Math.min(Math.max(tail, 1), mostEvents);
   const first = await readEvents(reach, { logs, most, sinceSeconds: sinceMs && sinceMs / 1000, waitSeconds: 0 });
   await printAll(run, lastOf(first.events, tail).map(eventLine));
-  for (let afterMs = first.events.at(-1)?.at ?? first.now; follow; ) {
+  for (let afterMs = first.events.at(-1)?.at ?? first.now; follow;) {
     const { events } = await readEvents(reach, { logs, most: mostEvents, afterMs, waitSeconds: followSeconds });
     afterMs = events.at(-1)?.at ?? afterMs;
     await printAll(run, events.map(eventLine));
@@ -89,9 +121,11 @@ async function showOperatorLines(run: Run, host: Host, { follow, tail, sinceMs }
     }
   }
   let held: string[] = [];
-  for await (const line of ownLines({ sinceSeconds })) held = tail < 0 ? (held.push(line), held) : lastOf([...held, line], tail);
+  for await (const line of ownLines({ sinceSeconds }))
+    held = tail < 0 ? (held.push(line), held) : lastOf([...held, line], tail);
   await printAll(run, held);
   if (!follow) return;
   // The two requests overlap, so that no line falls between them.
-  for await (const line of ownLines({ follow: 'true', sinceSeconds: '2' })) if (!held.slice(-200).includes(line)) await printAll(run, [line]);
+  for await (const line of ownLines({ follow: 'true', sinceSeconds: '2' }))
+    if (!held.slice(-200).includes(line)) await printAll(run, [line]);
 }

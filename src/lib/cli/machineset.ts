@@ -13,24 +13,60 @@ interface Options {
   output?: Output;
 }
 
-export async function printMachineSet(context: Context, { from, name, image, replicas, output = 'yaml' }: Options): Promise<void> {
+export async function printMachineSet(
+  context: Context,
+  { from, name, image, replicas, output = 'yaml' }: Options,
+): Promise<void> {
   const { api, terminal } = context;
-  const sets = (await api.list(paths.machineSets()).catch((error: unknown) => (hasStatus(error, 404) ? [] : Promise.reject(error as Error)))).map(parseMachineSet);
-  const linux = await chooseModel(context, sets.filter(({ windows }) => !windows), from);
+  const sets = (
+    await api
+      .list(paths.machineSets())
+      .catch((error: unknown) => (hasStatus(error, 404) ? [] : Promise.reject(error as Error)))
+  ).map(parseMachineSet);
+  const linux = await chooseModel(
+    context,
+    sets.filter(({ windows }) => !windows),
+    from,
+  );
   const taken = sets.find((set) => set.name === name);
-  if (taken && !taken.windows) throw new UsageError(`${name} is a Linux MachineSet, which applying this would overwrite`, { hints: ['Choose another --name.'] });
+  if (taken && !taken.windows)
+    throw new UsageError(`${name} is a Linux MachineSet, which applying this would overwrite`, {
+      hints: ['Choose another --name.'],
+    });
   if (taken) terminal.warn(`MachineSet ${name} exists, and applying this changes it`);
   const rules = rulesFor(linux);
-  const chosen = image ?? rules.defaultImage ?? (terminal.interactive ? await terminal.ask(`Which image? It is ${rules.image}:`) : undefined);
-  if (!chosen?.trim()) throw new UsageError('the Windows image is not known', { hints: [`Add --image, with ${rules.image}.`] });
+  const chosen =
+    image ??
+    rules.defaultImage ??
+    (terminal.interactive ? await terminal.ask(`Which image? It is ${rules.image}:`) : undefined);
+  if (!chosen?.trim())
+    throw new UsageError('the Windows image is not known', { hints: [`Add --image, with ${rules.image}.`] });
   await printDocument(terminal, windowsMachineSet(linux, { name, replicas, image: chosen.trim() }), output);
 }
 
-async function chooseModel({ terminal }: Context, sets: readonly MachineSet[], from: string | undefined): Promise<MachineSet> {
+async function chooseModel(
+  { terminal }: Context,
+  sets: readonly MachineSet[],
+  from: string | undefined,
+): Promise<MachineSet> {
   const names = sets.map(({ name }) => name);
-  if (sets.length === 0) throw new PluginError('this cluster has no Linux MachineSet to start from', { hints: ['Without the Machine API, Windows nodes are servers of your own.'] });
-  const name = from?.toLowerCase() ?? (sets.length === 1 ? names[0] : terminal.interactive ? await terminal.choose('Which Linux MachineSet is the model?', names) : undefined);
+  if (sets.length === 0)
+    throw new PluginError('this cluster has no Linux MachineSet to start from', {
+      hints: ['Without the Machine API, Windows nodes are servers of your own.'],
+    });
+  const name =
+    from?.toLowerCase() ??
+    (sets.length === 1
+      ? names[0]
+      : terminal.interactive
+        ? await terminal.choose('Which Linux MachineSet is the model?', names)
+        : undefined);
   const set = sets.find((each) => each.name === name);
   if (set) return set;
-  throw new UsageError(from === undefined ? 'there are several Linux MachineSets to start from' : `no Linux MachineSet is called "${from}"`, { hints: [`Name one with --from: ${names.join(', ')}`] });
+  throw new UsageError(
+    from === undefined
+      ? 'there are several Linux MachineSets to start from'
+      : `no Linux MachineSet is called "${from}"`,
+    { hints: [`Name one with --from: ${names.join(', ')}`] },
+  );
 }

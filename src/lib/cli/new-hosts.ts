@@ -12,16 +12,24 @@ import { type Choice, chooseHosts, choosesNothing } from './selection.ts';
 export async function chooseOrPropose(run: Run, choice: Choice, file?: string): Promise<Host[]> {
   const { context, options } = run;
   const { names = [] } = choice;
-  if (file !== undefined && !choosesNothing(choice)) throw new UsageError('choose hosts in one way only: with -f, or by NAME, -l, --machineset or --all');
+  if (file !== undefined && !choosesNothing(choice))
+    throw new UsageError('choose hosts in one way only: with -f, or by NAME, -l, --machineset or --all');
   const isNew = (name: string): boolean => hostsNamed(run.snapshot.fleet.hosts, name).length === 0;
   const address = names.find((name) => isNew(name) && /^[\d.]+$/.test(name) && toAddress(name));
-  if (options.username === undefined && address !== undefined) throw new UsageError(`no Windows host has the address ${address}`, { hints: ['If it is a new server of your own, add --username USER.'] });
-  if (file === undefined && (options.username === undefined || names.length === 0)) return chooseHosts(context, run.snapshot, choice);
+  if (options.username === undefined && address !== undefined)
+    throw new UsageError(`no Windows host has the address ${address}`, {
+      hints: ['If it is a new server of your own, add --username USER.'],
+    });
+  if (file === undefined && (options.username === undefined || names.length === 0))
+    return chooseHosts(context, run.snapshot, choice);
   const named = names.map((name) => ({ address: hostsNamed(run.snapshot.fleet.hosts, name)[0]?.address ?? name }));
   const servers = file === undefined ? distinct(named, options.username) : await readServers(file, options.username);
   // From here each host's user is its entry's, or its Machine's.
   if (file !== undefined) options.username = undefined;
-  const entries = await resolveEntries(servers.map(({ address, username }) => ({ address, username, value: `username=${username}` })), run.snapshot.fleet.nodes);
+  const entries = await resolveEntries(
+    servers.map(({ address, username }) => ({ address, username, value: `username=${username}` })),
+    run.snapshot.fleet.nodes,
+  );
   const proposals = entries.map((entry, index) => proposalFor(run, entry, servers[index]));
   run.propose(proposals.flatMap(({ entry }) => entry ?? []));
   const hosts = await chooseHosts(context, run.snapshot, { names: proposals.map(({ name }) => name) });
@@ -31,13 +39,28 @@ export async function chooseOrPropose(run: Run, choice: Choice, file?: string): 
 }
 
 /** A server that the cluster already lists keeps the key that it has there. */
-function proposalFor({ snapshot: { fleet } }: Run, entry: Entry, server: Server | undefined): { name: string; entry?: Entry } {
+function proposalFor(
+  { snapshot: { fleet } }: Run,
+  entry: Entry,
+  server: Server | undefined,
+): { name: string; entry?: Entry } {
   const names = [entry.address, ...(entry.resolved ?? [])];
   const [known] = names.flatMap((name) => hostsNamed(fleet.hosts, name));
-  const isLinux = [...fleet.linux.machines, ...fleet.linux.nodes].some(({ name, addresses }) => names.includes(name) || addresses.some(({ address }) => names.includes(address)));
+  const isLinux = [...fleet.linux.machines, ...fleet.linux.nodes].some(
+    ({ name, addresses }) => names.includes(name) || addresses.some(({ address }) => names.includes(address)),
+  );
   if (!known && isLinux) throw badLine(server?.line, `${entry.address} is a Linux Machine, not a Windows host`);
-  if (known?.source === 'machine' || (known?.entry?.username && [undefined, known.entry.username].includes(entry.username))) return { name: known.name };
-  if (entry.username === undefined) throw badLine(server?.line, `nothing says which user logs in to ${entry.address}`, 'Name one in the file, or add --username USER.');
+  if (
+    known?.source === 'machine' ||
+    (known?.entry?.username && [undefined, known.entry.username].includes(entry.username))
+  )
+    return { name: known.name };
+  if (entry.username === undefined)
+    throw badLine(
+      server?.line,
+      `nothing says which user logs in to ${entry.address}`,
+      'Name one in the file, or add --username USER.',
+    );
   const proposed = { ...known?.entry, ...entry, address: known?.entry?.address ?? entry.address };
   return { name: proposed.address, entry: proposed };
 }
@@ -45,7 +68,10 @@ function proposalFor({ snapshot: { fleet } }: Run, entry: Entry, server: Server 
 /** A host that was taken out a moment ago is no mistake. */
 export async function chooseUnlessRemoved({ context, snapshot }: Run, choice: Choice): Promise<Host[]> {
   const unknown = choice.names?.filter((name) => hostsNamed(snapshot.fleet.hosts, name).length === 0) ?? [];
-  const removed = unknown.length > 0 ? [...(await namesChangedBy(context.api, 'remove-entry')), ...(await namesChangedBy(context.api, 'delete-node'))] : [];
+  const removed =
+    unknown.length > 0
+      ? [...(await namesChangedBy(context.api, 'remove-entry')), ...(await namesChangedBy(context.api, 'delete-node'))]
+      : [];
   const gone = unknown.filter((name) => removed.includes(name.toLowerCase().replace(/^node\//, '')));
   for (const name of gone) context.terminal.note(`${name} has already been taken out of the cluster.`);
   const names = choice.names?.filter((name) => !gone.includes(name));

@@ -14,7 +14,8 @@ export function outputFlag(...others: ('wide' | 'name')[]): Interfaces.OptionFla
     async parse(text) {
       // A bad template must be refused before a command has changed anything.
       if (text.startsWith('jsonpath=')) (await import('./jsonpath.ts')).parseTemplate(text.slice('jsonpath='.length));
-      else if (!formats.includes(text)) throw new UsageError(`-o takes ${formats.join(', ')} or jsonpath=TEMPLATE, not "${text}"`);
+      else if (!formats.includes(text))
+        throw new UsageError(`-o takes ${formats.join(', ')} or jsonpath=TEMPLATE, not "${text}"`);
       return text as Output;
     },
   })();
@@ -25,7 +26,11 @@ export function isDocument(output: Output | undefined): boolean {
 }
 
 /** False when the format is one for people, which the caller prints. */
-export async function printDocument(terminal: Terminal, document: object, output: Output | undefined): Promise<boolean> {
+export async function printDocument(
+  terminal: Terminal,
+  document: object,
+  output: Output | undefined,
+): Promise<boolean> {
   if (output === 'json' || output === 'yaml') terminal.printData(document, output);
   else if (output?.startsWith('jsonpath=')) {
     const { parseTemplate, render } = await import('./jsonpath.ts');

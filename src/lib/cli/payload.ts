@@ -25,7 +25,10 @@ interface ListOptions {
   fetch?: { to?: string };
 }
 
-export async function showPayload({ api, namespace, cacheDir, signal, terminal }: Context, { payload: folder, output, fetch }: ListOptions): Promise<void> {
+export async function showPayload(
+  { api, namespace, cacheDir, signal, terminal }: Context,
+  { payload: folder, output, fetch }: ListOptions,
+): Promise<void> {
   const operator = await requireOperator(api, namespace);
   const payload = await openPayload({ api, operator, cacheDir, folder, signal });
   placePayload(operator, payload);
@@ -33,21 +36,48 @@ export async function showPayload({ api, namespace, cacheDir, signal, terminal }
   let written = 0;
   if (fetch) {
     const task = cached.every(Boolean) ? undefined : terminal.begin(`Fetch the payload from ${payload.origin}`);
-    const fetched = await payload.fetch(payload.files, { signal, onProgress: (done, total) => task?.bytes(done, total) });
+    const fetched = await payload.fetch(payload.files, {
+      signal,
+      onProgress: (done, total) => task?.bytes(done, total),
+    });
     task?.succeed();
     if (fetch.to !== undefined) written = await writeTree(fetch.to, payload, fetched, signal);
   }
-  const files = payload.files.map((file, index) => ({ ...file, target: targetOf(file.path) ?? null, cached: fetch !== undefined || cached[index] === true })).sort((a, b) => a.path.localeCompare(b.path));
-  if (await printDocument(terminal, { apiVersion, kind: 'Payload', version: operator.version ?? null, origin: payload.origin, files }, output)) return;
+  const files = payload.files
+    .map((file, index) => ({
+      ...file,
+      target: targetOf(file.path) ?? null,
+      cached: fetch !== undefined || cached[index] === true,
+    }))
+    .sort((a, b) => a.path.localeCompare(b.path));
+  if (
+    await printDocument(
+      terminal,
+      { apiVersion, kind: 'Payload', version: operator.version ?? null, origin: payload.origin, files },
+      output,
+    )
+  )
+    return;
   const whole = `${files.length} files, ${shortBytes(files.reduce((sum, { size }) => sum + size, 0))}`;
   if (fetch) {
     const news = cached.filter((was) => !was).length;
-    terminal.print(news === 0 ? `The cache already has the payload of ${operator.version} (${whole})` : `Fetched ${news} files. The cache has the payload of ${operator.version} (${whole})`);
-    if (fetch.to !== undefined) terminal.print(written === 0 ? `${fetch.to} already has it too` : `Wrote ${written} files to ${fetch.to}`);
+    terminal.print(
+      news === 0
+        ? `The cache already has the payload of ${operator.version} (${whole})`
+        : `Fetched ${news} files. The cache has the payload of ${operator.version} (${whole})`,
+    );
+    if (fetch.to !== undefined)
+      terminal.print(written === 0 ? `${fetch.to} already has it too` : `Wrote ${written} files to ${fetch.to}`);
     return;
   }
   terminal.note(`The payload of ${operator.version ?? 'the operator'}, from ${payload.origin}: ${whole}`);
-  const rows = files.map(({ path, size, sha256, cached, target }) => [path, shortBytes(size), output === 'wide' ? sha256 : sha256.slice(0, 12), cached ? 'yes' : 'no', target ?? '<none>']);
+  const rows = files.map(({ path, size, sha256, cached, target }) => [
+    path,
+    shortBytes(size),
+    output === 'wide' ? sha256 : sha256.slice(0, 12),
+    cached ? 'yes' : 'no',
+    target ?? '<none>',
+  ]);
   terminal.print(table(['file', 'size', 'sha256', 'cached', 'on-host'], rows));
 }
 
@@ -68,24 +98,46 @@ async function compare(run: Run, host: Host): Promise<Comparison[]> {
   const drifted = fileDrift(wanted, facts).files;
   return wanted.files.map((file) => {
     const found = facts.files.find(({ path }) => sameName(path, file.target))?.sha256;
-    const hashes = file.kind === 'payload' ? { wanted: hashOf(file), found: found ?? null } : { wanted: null, found: null };
-    return { path: file.target, kind: file.kind, state: !drifted.includes(file) ? 'same' : found ? 'different' : 'missing', ...hashes };
+    const hashes =
+      file.kind === 'payload' ? { wanted: hashOf(file), found: found ?? null } : { wanted: null, found: null };
+    return {
+      path: file.target,
+      kind: file.kind,
+      state: !drifted.includes(file) ? 'same' : found ? 'different' : 'missing',
+      ...hashes,
+    };
   });
 }
 
 export async function verifyPayload(run: Run, chosen: readonly Host[], output: Output | undefined): Promise<void> {
   const { terminal } = run.context;
-  const reads = await pLimit(20).map(chosen, async (host) => ({ name: host.name, ...(await attempt(compare(run, host))) }));
-  const hosts = reads.map(({ name, value = [], error }) => ({ name, matches: !error && value.every(({ state }) => state === 'same'), files: value, error: error?.message ?? null }));
+  const reads = await pLimit(20).map(chosen, async (host) => ({
+    name: host.name,
+    ...(await attempt(compare(run, host))),
+  }));
+  const hosts = reads.map(({ name, value = [], error }) => ({
+    name,
+    matches: !error && value.every(({ state }) => state === 'same'),
+    files: value,
+    error: error?.message ?? null,
+  }));
   if (!(await printDocument(terminal, { apiVersion, kind: 'Verification', hosts }, output))) {
     const short = (hash: string | null): string => hash?.slice(0, 12) ?? '-';
-    const rows = hosts.flatMap(({ name, files }) => files.filter(({ state }) => state !== 'same' || output === 'wide').map(({ path, state, wanted, found }) => [name, path, state, short(wanted), short(found)]));
+    const rows = hosts.flatMap(({ name, files }) =>
+      files
+        .filter(({ state }) => state !== 'same' || output === 'wide')
+        .map(({ path, state, wanted, found }) => [name, path, state, short(wanted), short(found)]),
+    );
     if (rows.length > 0) terminal.print(table(['name', 'file', 'state', 'wanted', 'found'], rows));
-    for (const { name, files } of hosts.filter(({ matches }) => matches)) terminal.print(`${name}: all ${files.length} files match`);
+    for (const { name, files } of hosts.filter(({ matches }) => matches))
+      terminal.print(`${name}: all ${files.length} files match`);
   }
   const errors = reads.flatMap(({ error }) => error ?? []);
   for (const { message } of errors.slice(1)) terminal.warn(message);
   if (errors[0]) throw errors[0];
   const differing = hosts.filter(({ matches }) => !matches).map(({ name }) => name);
-  if (differing.length > 0) throw new PluginError(`files differ on ${differing.join(', ')}`, { hints: [`To make them right: ${pluginCommand('reconfigure', ...differing)}`] });
+  if (differing.length > 0)
+    throw new PluginError(`files differ on ${differing.join(', ')}`, {
+      hints: [`To make them right: ${pluginCommand('reconfigure', ...differing)}`],
+    });
 }

@@ -15,42 +15,65 @@ export interface View {
 const none = '<none>';
 const colourOf = { error: 'red', warning: 'yellow', info: 'dim' } as const;
 
-export async function printReport(terminal: Terminal, report: Report, { output, noHeaders = false, now }: View): Promise<void> {
+export async function printReport(
+  terminal: Terminal,
+  report: Report,
+  { output, noHeaders = false, now }: View,
+): Promise<void> {
   if (await printDocument(terminal, report, output)) return;
   const { style } = terminal;
   if (output === 'name') {
-    for (const { node, machine, name } of report.hosts) terminal.print(node ? `node/${node}` : machine ? `machine.machine.openshift.io/${machine}` : name);
+    for (const { node, machine, name } of report.hosts)
+      terminal.print(node ? `node/${node}` : machine ? `machine.machine.openshift.io/${machine}` : name);
     return;
   }
   const text = reportText(report, style, { output, noHeaders, now });
-if (text) terminal.print(text);
+  if (text) terminal.print(text);
 }
 
 export function reportText(report: Report, style: Style, view: View): string {
-const { noHeaders } = view;
-const rows = report.hosts.length > 0 ? hostTable(report.hosts, style, view) : undefined;
+  const { noHeaders } = view;
+  const rows = report.hosts.length > 0 ? hostTable(report.hosts, style, view) : undefined;
   // Without headers, the output is for a script that reads rows.
-  const parts = noHeaders ? [rows] : [operatorLine(report, style), rows ?? 'No Windows hosts found.', ...findingBlocks(report, style), skippedBlock(report.skipped, style)];
+  const parts = noHeaders
+    ? [rows]
+    : [
+        operatorLine(report, style),
+        rows ?? 'No Windows hosts found.',
+        ...findingBlocks(report, style),
+        skippedBlock(report.skipped, style),
+      ];
   return parts.filter(Boolean).join('\n\n');
 }
 
 function operatorLine({ operator, findings }: Report, style: Style): string {
-  if (!operator) return `Operator: ${findings.some(({ id }) => id === 'operator/not-installed') ? style.red('not installed') : 'unknown'}`;
+  if (!operator)
+    return `Operator: ${findings.some(({ id }) => id === 'operator/not-installed') ? style.red('not installed') : 'unknown'}`;
   return `Operator: ${operator.version ?? 'version unknown'}, ${operator.ready ? style.green('ready') : style.red('not ready')}, in ${operator.namespace}`;
 }
 
 function hostTable(hosts: readonly HostRow[], style: Style, { output, noHeaders, now }: View): string {
   const wide = output === 'wide';
-  const headers = ['name', 'state', 'source', 'address', 'version', 'age', ...(wide ? ['machine', 'kubelet', 'os-image', 'kernel-version'] : [])];
-  const rows = hosts.map((host) => [
-    host.name,
-    style[host.state === 'Ready' ? 'green' : 'red'](host.state) + (host.cordoned ? ',SchedulingDisabled' : ''),
-    host.source,
-    host.address,
-    host.version,
-    host.createdAt && shortDuration(Math.floor((now - Date.parse(host.createdAt)) / 1000) * 1000),
-    ...(wide ? [host.machine, host.kubeletVersion, host.osImage, host.kernelVersion] : []),
-  ].map((cell) => cell ?? none));
+  const headers = [
+    'name',
+    'state',
+    'source',
+    'address',
+    'version',
+    'age',
+    ...(wide ? ['machine', 'kubelet', 'os-image', 'kernel-version'] : []),
+  ];
+  const rows = hosts.map((host) =>
+    [
+      host.name,
+      style[host.state === 'Ready' ? 'green' : 'red'](host.state) + (host.cordoned ? ',SchedulingDisabled' : ''),
+      host.source,
+      host.address,
+      host.version,
+      host.createdAt && shortDuration(Math.floor((now - Date.parse(host.createdAt)) / 1000) * 1000),
+      ...(wide ? [host.machine, host.kubeletVersion, host.osImage, host.kernelVersion] : []),
+    ].map((cell) => cell ?? none),
+  );
   return table(headers, rows, { noHeaders });
 }
 
@@ -68,6 +91,8 @@ export function findingBlock({ id, severity, summary, evidence, fix, causedBy }:
 function skippedBlock(skipped: readonly Skipped[], style: Style): string | undefined {
   const reasons = new Map<string, Set<string>>();
   for (const { id, reason } of skipped) reasons.set(reason, (reasons.get(reason) ?? new Set<string>()).add(id));
-  const lines = [...reasons].map(([reason, ids]) => `${ids.size > 3 ? `${ids.size} checks` : [...ids].join(', ')}: ${oneLine(reason)}`);
+  const lines = [...reasons].map(
+    ([reason, ids]) => `${ids.size > 3 ? `${ids.size} checks` : [...ids].join(', ')}: ${oneLine(reason)}`,
+  );
   return lines.length > 0 ? [style.yellow('Skipped:'), ...lines].join('\n  ') : undefined;
 }

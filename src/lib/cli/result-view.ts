@@ -24,7 +24,14 @@ export interface Ending {
 /** Prints how a command that changes things has ended, and throws if it has failed. */
 export async function conclude(terminal: Terminal, ending: Ending): Promise<void> {
   const { command, dryRun, hosts, cluster, left } = ending;
-  const document = { apiVersion, kind: 'Result', command, dryRun, hosts: hosts.map(toJson), ...(left && { cluster: cluster ? toJson(cluster) : null, left }) };
+  const document = {
+    apiVersion,
+    kind: 'Result',
+    command,
+    dryRun,
+    hosts: hosts.map(toJson),
+    ...(left && { cluster: cluster ? toJson(cluster) : null, left }),
+  };
   if (!(await printDocument(terminal, document, ending.output))) printForPeople(terminal, ending);
   const all = [...hosts, ...(cluster ? [cluster] : [])];
   const failed = all.flatMap(({ name, outcome, error }) => (outcome === 'failed' && error ? [{ name, error }] : []));
@@ -32,11 +39,17 @@ export async function conclude(terminal: Terminal, ending: Ending): Promise<void
   if (first && failed.length === 1) throw first.error;
   if (first) {
     throw new PluginError(`${failed.length} of ${all.length} hosts failed`, {
-      exitCode: failed.every(({ error }) => error.exitCode === first.error.exitCode) ? first.error.exitCode : exitCodes.failed,
-      hints: failed.flatMap(({ name, error }) => [`${name}: ${error.message}`, ...error.hints.map((hint) => `  ${hint}`)]),
+      exitCode: failed.every(({ error }) => error.exitCode === first.error.exitCode)
+        ? first.error.exitCode
+        : exitCodes.failed,
+      hints: failed.flatMap(({ name, error }) => [
+        `${name}: ${error.message}`,
+        ...error.hints.map((hint) => `  ${hint}`),
+      ]),
     });
   }
-  if (left?.length) throw new PluginError(`${left.length === 1 ? 'one finding is' : `${left.length} findings are`} left`);
+  if (left?.length)
+    throw new PluginError(`${left.length === 1 ? 'one finding is' : `${left.length} findings are`} left`);
 }
 
 function toJson({ error, ...result }: HostResult): object {
@@ -46,13 +59,42 @@ function toJson({ error, ...result }: HostResult): object {
 function printForPeople(terminal: Terminal, { done, dryRun, hosts, cluster, left = [] }: Ending): void {
   const all = [...hosts, ...(cluster ? [cluster] : [])];
   if (done === undefined) return;
-  if (all.every(({ outcome }) => outcome === 'unchanged')) terminal.print(all.length === 1 ? `${all[0]?.name}: nothing to do` : all.length > 0 || left.length > 0 ? 'Nothing to do.' : 'No host was chosen, so there is nothing to do.');
+  if (all.every(({ outcome }) => outcome === 'unchanged'))
+    terminal.print(
+      all.length === 1
+        ? `${all[0]?.name}: nothing to do`
+        : all.length > 0 || left.length > 0
+          ? 'Nothing to do.'
+          : 'No host was chosen, so there is nothing to do.',
+    );
   else if (dryRun) {
-    for (const { name, changes, outcome } of all) if (changes.length > 0 || outcome === 'unchanged') terminal.print(changes.length > 0 ? describePlan(name, changes) : `${name}: nothing to do`);
+    for (const { name, changes, outcome } of all)
+      if (changes.length > 0 || outcome === 'unchanged')
+        terminal.print(changes.length > 0 ? describePlan(name, changes) : `${name}: nothing to do`);
     if (all.some(({ changes }) => changes.length > 0)) terminal.note('This was a dry run: nothing was changed.');
   } else if (all.length > 1) {
-    const words = { changed: done, unchanged: 'nothing to do', planned: 'planned', failed: terminal.style.red('failed'), skipped: 'not started' };
-    terminal.print(table(['name', 'result', 'changes', 'time'], all.map(({ name, outcome, changes, seconds }) => [name, words[outcome], String(changes.filter(({ state }) => state === 'done').length), shortDuration(seconds * 1000)])));
-  } else if (all[0]?.outcome === 'changed') terminal.print(`${all[0].name} ${done} in ${shortDuration(all[0].seconds * 1000)}`);
-  if (left.length > 0) terminal.print(['\nLeft:', ...left.map((finding) => findingBlock({ ...finding, causedBy: null }, terminal.style))].join('\n'));
+    const words = {
+      changed: done,
+      unchanged: 'nothing to do',
+      planned: 'planned',
+      failed: terminal.style.red('failed'),
+      skipped: 'not started',
+    };
+    terminal.print(
+      table(
+        ['name', 'result', 'changes', 'time'],
+        all.map(({ name, outcome, changes, seconds }) => [
+          name,
+          words[outcome],
+          String(changes.filter(({ state }) => state === 'done').length),
+          shortDuration(seconds * 1000),
+        ]),
+      ),
+    );
+  } else if (all[0]?.outcome === 'changed')
+    terminal.print(`${all[0].name} ${done} in ${shortDuration(all[0].seconds * 1000)}`);
+  if (left.length > 0)
+    terminal.print(
+      ['\nLeft:', ...left.map((finding) => findingBlock({ ...finding, causedBy: null }, terminal.style))].join('\n'),
+    );
 }

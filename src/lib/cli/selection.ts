@@ -10,7 +10,11 @@ import type { Context } from './context.ts';
 export const nameArg = Args.string({ description: 'A Machine, a Node, an address or a windows-instances entry' });
 export const namesArg = Args.string({ description: nameArg.description, multiple: true });
 
-export const selectorFlag = Flags.string({ char: 'l', helpValue: 'SELECTOR', summary: 'Choose hosts by the labels of their Node or Machine' });
+export const selectorFlag = Flags.string({
+  char: 'l',
+  helpValue: 'SELECTOR',
+  summary: 'Choose hosts by the labels of their Node or Machine',
+});
 
 export const selectionFlags = {
   selector: selectorFlag,
@@ -18,7 +22,11 @@ export const selectionFlags = {
   all: Flags.boolean({ summary: 'Choose every Windows host' }),
 };
 
-export const inventoryFlag = Flags.string({ char: 'f', helpValue: 'FILE', summary: 'Servers of your own: a windows-instances ConfigMap, an Ansible inventory, a CSV or a list. - is stdin' });
+export const inventoryFlag = Flags.string({
+  char: 'f',
+  helpValue: 'FILE',
+  summary: 'Servers of your own: a windows-instances ConfigMap, an Ansible inventory, a CSV or a list. - is stdin',
+});
 
 export interface Choice {
   names?: readonly string[];
@@ -42,7 +50,10 @@ export async function chooseHosts(context: Context, snapshot: Snapshot, choice: 
   const { terminal } = context;
   let { names = [] } = choice;
   if (choosesNothing(choice) && terminal.interactive && fleet.hosts.length > 0) {
-    const picked = await terminal.choose('Which host?', fleet.hosts.map(({ name }) => name));
+    const picked = await terminal.choose(
+      'Which host?',
+      fleet.hosts.map(({ name }) => name),
+    );
     names = fleet.hosts.filter(({ name }) => name === picked).map(exactName);
   }
   try {
@@ -62,7 +73,8 @@ export function chooseOrAll(context: Context, snapshot: Snapshot, choice: Choice
 }
 
 export async function chooseHost(context: Context, snapshot: Snapshot, name: string | undefined): Promise<Host> {
-  if (name === undefined && !context.terminal.interactive) throw new UsageError('no host was named', { hints: ['Give a NAME.'] });
+  if (name === undefined && !context.terminal.interactive)
+    throw new UsageError('no host was named', { hints: ['Give a NAME.'] });
   const [host] = await chooseHosts(context, snapshot, { names: name === undefined ? [] : [name] });
   if (!host) throw new UsageError('no host was named');
   return host;

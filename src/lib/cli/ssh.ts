@@ -9,9 +9,18 @@ import { PluginError } from '../errors.ts';
 import type { Host } from '../fleet/model.ts';
 import { type RemoteCommand, startCommand } from '../host/remote-command.ts';
 
-async function start({ access, context: { signal } }: Run, host: Host, words: readonly string[], pty: boolean): Promise<RemoteCommand> {
+async function start(
+  { access, context: { signal } }: Run,
+  host: Host,
+  words: readonly string[],
+  pty: boolean,
+): Promise<RemoteCommand> {
   const { columns: cols = 80, rows = 24 } = process.stdout;
-  return startCommand({ session: await access.logIn(host, signal), signal }, words, pty ? { cols, rows, term: process.env.TERM ?? 'xterm' } : undefined);
+  return startCommand(
+    { session: await access.logIn(host, signal), signal },
+    words,
+    pty ? { cols, rows, term: process.env.TERM ?? 'xterm' } : undefined,
+  );
 }
 
 /** Gives the remote status. What the host prints is passed on as it is. */
@@ -36,14 +45,23 @@ export async function runOnHost(run: Run, host: Host, words: readonly string[], 
 }
 
 /** Each line is labelled with its host. Gives the highest status. */
-export async function runOnHosts(run: Run, hosts: readonly Host[], words: readonly string[], parallel: number): Promise<number> {
+export async function runOnHosts(
+  run: Run,
+  hosts: readonly Host[],
+  words: readonly string[],
+  parallel: number,
+): Promise<number> {
   const { terminal } = run.context;
   const statuses = await pLimit(parallel).map(hosts, async (host) => {
     const runThere = async (): Promise<number> => {
       const { channel, ended } = await start(run, host, words, false);
       channel.end();
-      createInterface({ input: channel, crlfDelay: Infinity }).on('line', (line) => terminal.print(`${host.name}: ${line}`));
-      createInterface({ input: channel.stderr, crlfDelay: Infinity }).on('line', (line) => terminal.note(`${host.name}: ${line}`));
+      createInterface({ input: channel, crlfDelay: Infinity }).on('line', (line) =>
+        terminal.print(`${host.name}: ${line}`),
+      );
+      createInterface({ input: channel.stderr, crlfDelay: Infinity }).on('line', (line) =>
+        terminal.note(`${host.name}: ${line}`),
+      );
       return ended;
     };
     const { value: status, error } = await attempt(runThere());
@@ -68,14 +86,21 @@ export interface Forward {
 }
 
 /** Runs until Ctrl-C. A dropped connection is made again for the next client. */
-export async function forwardPorts({ access, context: { signal, terminal } }: Run, host: Host, forwards: readonly Forward[]): Promise<void> {
+export async function forwardPorts(
+  { access, context: { signal, terminal } }: Run,
+  host: Host,
+  forwards: readonly Forward[],
+): Promise<void> {
   const { createServer } = await import('node:net');
   const session = await access.logIn(host, signal);
   for (const { local, remote } of forwards) {
     const server = createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
       const carry = async (): Promise<void> => {
         const channel = await (await session.connection(signal)).forward(remote, signal);
-        client.once('close', () => channel.close()).pipe(channel).pipe(client);
+        client
+          .once('close', () => channel.close())
+          .pipe(channel)
+          .pipe(client);
         channel.on('error', () => client.destroy()).once('close', () => client.end());
       };
       client.on('error', () => client.destroy());
@@ -84,10 +109,19 @@ export async function forwardPorts({ access, context: { signal, terminal } }: Ru
         if (!signal.aborted) terminal.warn(`${host.name} would not connect to its port ${remote}: ${error.message}`);
       });
     });
-    await once(server.listen({ port: local, host: '127.0.0.1', signal }), 'listening').catch((error: NodeJS.ErrnoException) => {
-      const reason = error.code === 'EADDRINUSE' ? 'it is in use' : error.code === 'EACCES' ? 'that needs more rights' : error.message;
-      throw new PluginError(`cannot listen on port ${local}: ${reason}`, { hints: [`Name another as LOCAL:${remote}, or let one be chosen with :${remote}`] });
-    });
+    await once(server.listen({ port: local, host: '127.0.0.1', signal }), 'listening').catch(
+      (error: NodeJS.ErrnoException) => {
+        const reason =
+          error.code === 'EADDRINUSE'
+            ? 'it is in use'
+            : error.code === 'EACCES'
+              ? 'that needs more rights'
+              : error.message;
+        throw new PluginError(`cannot listen on port ${local}: ${reason}`, {
+          hints: [`Name another as LOCAL:${remote}, or let one be chosen with :${remote}`],
+        });
+      },
+    );
     terminal.print(`Forwarding from 127.0.0.1:${(server.address() as { port: number }).port} -> ${remote}`);
   }
   await abortable(new Promise(() => undefined), signal);

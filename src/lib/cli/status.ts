@@ -29,10 +29,12 @@ export async function showStatus(context: Context, options: StatusOptions): Prom
   const print = (): Promise<void> => printReport(terminal, report, { ...options, now: api.now() });
   const unready = (): string[] => report.hosts.filter(({ state }) => state !== 'Ready').map(({ name }) => name);
   const fewest = names.length > 0 ? report.hosts.length : 1;
-const isOver = (): boolean => wait && report.hosts.length >= fewest && unready().length === 0;
+  const isOver = (): boolean => wait && report.hosts.length >= fewest && unready().length === 0;
   // A host that has gone is no error once the watch has begun.
   const hostsIn = (snapshot: Snapshot): Host[] | Promise<Host[]> =>
-    names.length > 0 ? [...new Set(names.flatMap((name) => hostsNamed(snapshot.fleet.hosts, name)))] : chooseOrAll(context, snapshot, options);
+    names.length > 0
+      ? [...new Set(names.flatMap((name) => hostsNamed(snapshot.fleet.hosts, name)))]
+      : chooseOrAll(context, snapshot, options);
   if (!watch && (!wait || isOver())) return print();
   if (watch) await print();
   else terminal.note(`Waiting for ${unready().join(', ') || 'a host'} to be Ready...`);
@@ -48,20 +50,29 @@ const isOver = (): boolean => wait && report.hosts.length >= fewest && unready()
       report = toReport('Status', snapshot, await hostsIn(snapshot));
       if (watch && essenceOf(report) !== before) {
         if (options.output === 'yaml') terminal.print('---');
-        else if (options.output === undefined || options.output === 'wide') terminal.note(`\n--- ${new Date(snapshot.now).toLocaleTimeString()}`);
+        else if (options.output === undefined || options.output === 'wide')
+          terminal.note(`\n--- ${new Date(snapshot.now).toLocaleTimeString()}`);
         await print();
       }
       if (isOver()) return;
     }
   };
-  const inTime = isOver() || await within(wait && options.timeoutMs > 0 ? options.timeoutMs : Infinity, context.signal, (signal) =>
-    follow(signal).then(() => true, (error: unknown) => (signal.reason instanceof TimeUp ? false : Promise.reject(error as Error))),
-  );
+  const inTime =
+    isOver() ||
+    (await within(wait && options.timeoutMs > 0 ? options.timeoutMs : Infinity, context.signal, (signal) =>
+      follow(signal).then(
+        () => true,
+        (error: unknown) => (signal.reason instanceof TimeUp ? false : Promise.reject(error as Error)),
+      ),
+    ));
   if (!watch) await print();
   if (inTime) return;
-  throw new PluginError(`timed out after ${shortDuration(options.timeoutMs)} waiting for ${unready().join(', ') || 'a host'} to be Ready`, {
-    hints: [`To find out why: ${pluginCommand('diagnose', ...unready())}`],
-  });
+  throw new PluginError(
+    `timed out after ${shortDuration(options.timeoutMs)} waiting for ${unready().join(', ') || 'a host'} to be Ready`,
+    {
+      hints: [`To find out why: ${pluginCommand('diagnose', ...unready())}`],
+    },
+  );
 }
 
 /** All but the times, which change by themselves. */

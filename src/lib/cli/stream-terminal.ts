@@ -18,7 +18,10 @@ export interface TerminalOptions {
   interrupt: () => void;
 }
 
-type Question = { type: 'input' } | { type: 'confirm'; default: false } | { type: 'select'; choices: { name: string; value: string }[] };
+type Question =
+  | { type: 'input' }
+  | { type: 'confirm'; default: false }
+  | { type: 'select'; choices: { name: string; value: string }[] };
 
 export class StreamTerminal implements Terminal {
   readonly style: Style;
@@ -40,10 +43,10 @@ export class StreamTerminal implements Terminal {
   }
 
   write(text: string): void {
-  this.#options.stdout.write(printable(text));
-}
+    this.#options.stdout.write(printable(text));
+  }
 
-printData(value: unknown, format: 'json' | 'yaml'): void {
+  printData(value: unknown, format: 'json' | 'yaml'): void {
     this.print(formatDocument(value, format));
   }
 
@@ -65,10 +68,10 @@ printData(value: unknown, format: 'json' | 'yaml'): void {
   }
 
   ask(question: string): Promise<string> {
-  return this.#ask(question, { type: 'input' });
-}
+    return this.#ask(question, { type: 'input' });
+  }
 
-choose(question: string, choices: readonly string[]): Promise<string> {
+  choose(question: string, choices: readonly string[]): Promise<string> {
     const named = choices.map((value) => ({ name: printable(oneLine(value)), value }));
     return this.#ask(question, { type: 'select', choices: named });
   }

@@ -7,8 +7,8 @@ export interface Terminal {
   /** Writes a result to stdout, and ends the line. */
   print(text: string): void;
   /** Writes to stdout, and does not end the line. */
-write(text: string): void;
-/** Writes a JSON or YAML document to stdout. */
+  write(text: string): void;
+  /** Writes a JSON or YAML document to stdout. */
   printData(value: unknown, format: 'json' | 'yaml'): void;
   /** Writes a line to stderr. */
   note(text: string): void;
@@ -18,7 +18,7 @@ write(text: string): void;
   /** Asks a yes-or-no question, which defaults to no. Only when `interactive`. */
   confirm(question: string): Promise<boolean>;
   ask(question: string): Promise<string>;
-choose(question: string, choices: readonly string[]): Promise<string>;
+  choose(question: string, choices: readonly string[]): Promise<string>;
   /** Shows a piece of work on stderr: one redrawn line on a terminal, plain lines elsewhere. */
   begin(title: string): Task;
 }

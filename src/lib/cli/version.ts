@@ -5,7 +5,11 @@ import type { Context } from './context.ts';
 import { isDocument, type Output, printDocument } from './output.ts';
 
 /** As in kubectl, our own is printed even when the cluster cannot be reached. */
-export async function showVersion(context: Context, plugin: string, { client, output }: { client?: boolean; output?: Output }): Promise<void> {
+export async function showVersion(
+  context: Context,
+  plugin: string,
+  { client, output }: { client?: boolean; output?: Output },
+): Promise<void> {
   const { terminal } = context;
   if (!isDocument(output)) terminal.print(`Plugin Version: ${plugin}`);
   const objects = client ? undefined : await findOperatorObjects(context.api, context.namespace);

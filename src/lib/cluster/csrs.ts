@@ -9,7 +9,14 @@ import { paths } from './paths.ts';
 export async function approveCsr(api: Api, { name, uid }: Csr): Promise<void> {
   const raw = await api.get(paths.csrs(name));
   if (raw === undefined || parseCsr(raw).uid !== uid || parseCsr(raw).state !== 'pending') return;
-  const conditions = [{ type: 'Approved', status: 'True', reason: 'OcWindowsApprove', message: "Approved by oc-windows, under the operator's rules" }];
+  const conditions = [
+    {
+      type: 'Approved',
+      status: 'True',
+      reason: 'OcWindowsApprove',
+      message: "Approved by oc-windows, under the operator's rules",
+    },
+  ];
   try {
     await api.replace(`${paths.csrs(name)}/approval`, { ...v.parse(v.looseObject({}), raw), status: { conditions } });
   } catch (error) {

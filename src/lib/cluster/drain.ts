@@ -1,6 +1,14 @@
 import { pause } from '../abortable.ts';
 import { messageOf, PluginError } from '../errors.ts';
-import { blockingBudget, daemonSetOf, type DrainList, drainList, type DrainOptions, isLongDeleted, podName } from '../fleet/drain-rules.ts';
+import {
+  blockingBudget,
+  daemonSetOf,
+  type DrainList,
+  drainList,
+  type DrainOptions,
+  isLongDeleted,
+  podName,
+} from '../fleet/drain-rules.ts';
 import { parseBudget, parsePod, type Pod } from '../fleet/parse/pod.ts';
 import { hasStatus } from './api-error.ts';
 import type { Api } from './api.ts';
@@ -10,7 +18,11 @@ const retryMs = 5000;
 const longestPollMs = 1000;
 
 export async function readDrainList(api: Api, node: string, options: DrainOptions): Promise<DrainList> {
-  const listing = { fieldSelector: `spec.nodeName=${node}`, labelSelector: options.podSelector, query: { limit: options.chunkSize > 0 ? String(options.chunkSize) : undefined } };
+  const listing = {
+    fieldSelector: `spec.nodeName=${node}`,
+    labelSelector: options.podSelector,
+    query: { limit: options.chunkSize > 0 ? String(options.chunkSize) : undefined },
+  };
   const pods = (await api.list(paths.pods(), listing)).map(parsePod);
   const goneDaemonSets = new Set<string>();
   for (const daemonSet of new Set(pods.flatMap((pod) => daemonSetOf(pod) ?? []))) {
@@ -28,7 +40,13 @@ export interface EvictionReport {
 }
 
 /** Evicts side by side, as kubectl does. One pod's failure does not stop the others. */
-export async function evictPods(api: Api, pods: readonly Pod[], options: DrainOptions, report: EvictionReport, signal: AbortSignal): Promise<void> {
+export async function evictPods(
+  api: Api,
+  pods: readonly Pod[],
+  options: DrainOptions,
+  report: EvictionReport,
+  signal: AbortSignal,
+): Promise<void> {
   const waiting = new Map<Pod, string>();
   const note = (pod: Pod, reason?: string): void => {
     if (reason === undefined) waiting.delete(pod);
@@ -38,7 +56,8 @@ export async function evictPods(api: Api, pods: readonly Pod[], options: DrainOp
   const outcomes = await Promise.allSettled(
     pods.map(async (pod) => {
       if (!options.disableEviction) report.say(`evicting pod ${podName(pod)}`);
-      for (let reason; (reason = await tryToRemove(api, pod, options)) !== undefined; await pause(retryMs, signal)) note(pod, reason);
+      for (let reason; (reason = await tryToRemove(api, pod, options)) !== undefined; await pause(retryMs, signal))
+        note(pod, reason);
       for (let ms = 50; !(await isGone(api, pod, options)); ms = Math.min(ms * 2, longestPollMs)) {
         if (ms === longestPollMs) note(pod, 'is terminating');
         await pause(ms, signal);
@@ -48,25 +67,48 @@ export async function evictPods(api: Api, pods: readonly Pod[], options: DrainOp
     }),
   );
   signal.throwIfAborted();
-  const [first, ...rest] = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [messageOf(outcome.reason)] : []));
+  const [first, ...rest] = outcomes.flatMap((outcome) =>
+    outcome.status === 'rejected' ? [messageOf(outcome.reason)] : [],
+  );
   if (first !== undefined) throw new PluginError(first, { hints: rest });
 }
 
 /** Gives the reason to try again, if there is one. */
-async function tryToRemove(api: Api, pod: Pod, { gracePeriod, disableEviction }: DrainOptions): Promise<string | undefined> {
+async function tryToRemove(
+  api: Api,
+  pod: Pod,
+  { gracePeriod, disableEviction }: DrainOptions,
+): Promise<string | undefined> {
   const { namespace, name, uid } = pod;
   const deleteOptions = { preconditions: { uid }, ...(gracePeriod >= 0 && { gracePeriodSeconds: gracePeriod }) };
-  const evict = (apiVersion: string): Promise<unknown> => api.create(`${paths.pods(namespace, name)}/eviction`, { apiVersion, kind: 'Eviction', metadata: { name, namespace }, deleteOptions });
+  const evict = (apiVersion: string): Promise<unknown> =>
+    api.create(`${paths.pods(namespace, name)}/eviction`, {
+      apiVersion,
+      kind: 'Eviction',
+      metadata: { name, namespace },
+      deleteOptions,
+    });
   try {
     if (disableEviction) await api.delete(paths.pods(namespace, name), { body: deleteOptions });
     // Before Kubernetes 1.22, the API server cannot decode the first.
-    else await evict('policy/v1').catch((error: unknown) => (hasStatus(error, 400) ? evict('policy/v1beta1') : Promise.reject(error as Error)));
+    else
+      await evict('policy/v1').catch((error: unknown) =>
+        hasStatus(error, 400) ? evict('policy/v1beta1') : Promise.reject(error as Error),
+      );
     return undefined;
   } catch (error) {
-    if (hasStatus(error, 404) || (hasStatus(error, 409) && (await api.get(paths.pods(namespace, name)).then((raw) => raw === undefined || parsePod(raw).uid !== uid)))) return undefined;
+    if (
+      hasStatus(error, 404) ||
+      (hasStatus(error, 409) &&
+        (await api.get(paths.pods(namespace, name)).then((raw) => raw === undefined || parsePod(raw).uid !== uid)))
+    )
+      return undefined;
     if (hasStatus(error, 429)) return `is held by ${await budgetOf(api, pod)}`;
-    if (hasStatus(error, 403) && error.message.includes('being terminated')) return pod.deletedAt ? undefined : 'is in a namespace that is being deleted';
-    throw new PluginError(`error when evicting pods/"${name}" -n "${namespace}": ${messageOf(error)}`, { cause: error });
+    if (hasStatus(error, 403) && error.message.includes('being terminated'))
+      return pod.deletedAt ? undefined : 'is in a namespace that is being deleted';
+    throw new PluginError(`error when evicting pods/"${name}" -n "${namespace}": ${messageOf(error)}`, {
+      cause: error,
+    });
   }
 }
 

@@ -1,4 +1,10 @@
-import { endpointsDifferences, endpointsName, monitoringEnabled, parseEndpoints, wantedSubsets } from '../fleet/metrics-endpoints.ts';
+import {
+  endpointsDifferences,
+  endpointsName,
+  monitoringEnabled,
+  parseEndpoints,
+  wantedSubsets,
+} from '../fleet/metrics-endpoints.ts';
 import type { Node, Operator } from '../fleet/model.ts';
 import { labels } from '../fleet/names.ts';
 import { parseMetadata } from '../fleet/parse/metadata.ts';
@@ -12,16 +18,24 @@ import { updateObject } from './update.ts';
 export async function syncEndpoints(api: Api, operator: Operator): Promise<void> {
   const { namespace, contract } = operator;
   if (!contract.endpoints || !monitoringEnabled(parseMetadata(await api.get(paths.namespaces(namespace))))) return;
-  const readNodes = async (): Promise<Node[]> => (await api.list(paths.nodes(), { labelSelector: `${labels.osId}=Windows` })).map(parseNode);
+  const readNodes = async (): Promise<Node[]> =>
+    (await api.list(paths.nodes(), { labelSelector: `${labels.osId}=Windows` })).map(parseNode);
   const metadata = { name: endpointsName, labels: { name: endpointsName } };
   const update = (): Promise<boolean> =>
     updateObject(api, paths.endpoints(namespace, endpointsName), async (raw) => {
       const nodes = await readNodes();
-      return endpointsDifferences(parseEndpoints(raw), nodes).length > 0 ? { metadata, subsets: wantedSubsets(nodes) } : undefined;
+      return endpointsDifferences(parseEndpoints(raw), nodes).length > 0
+        ? { metadata, subsets: wantedSubsets(nodes) }
+        : undefined;
     });
   if (await update()) return;
   try {
-    await api.create(paths.endpoints(namespace), { apiVersion: 'v1', kind: 'Endpoints', metadata, subsets: wantedSubsets(await readNodes()) });
+    await api.create(paths.endpoints(namespace), {
+      apiVersion: 'v1',
+      kind: 'Endpoints',
+      metadata,
+      subsets: wantedSubsets(await readNodes()),
+    });
   } catch (error) {
     // The operator makes the object anew when it starts.
     if (!hasStatus(error, 409)) throw error;

@@ -9,10 +9,17 @@ import { updateObject } from './update.ts';
 export async function addEntry(api: Api, namespace: string, { address, value }: Entry): Promise<void> {
   const data = { [address]: value };
   const update = (): Promise<boolean> =>
-    updateObject(api, paths.configMaps(namespace, instancesName), (raw) => (parseEntries(raw).some((entry) => entry.address === address && entry.value === value) ? undefined : { data }));
+    updateObject(api, paths.configMaps(namespace, instancesName), (raw) =>
+      parseEntries(raw).some((entry) => entry.address === address && entry.value === value) ? undefined : { data },
+    );
   if (await update()) return;
   try {
-    await api.create(paths.configMaps(namespace), { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: instancesName }, data });
+    await api.create(paths.configMaps(namespace), {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: instancesName },
+      data,
+    });
   } catch (error) {
     if (!hasStatus(error, 409)) throw error;
     await update();
@@ -20,5 +27,7 @@ export async function addEntry(api: Api, namespace: string, { address, value }: 
 }
 
 export async function removeEntries(api: Api, namespace: string, entries: readonly Entry[]): Promise<void> {
-  await updateObject(api, paths.configMaps(namespace, instancesName), () => ({ data: Object.fromEntries(entries.map(({ address }) => [address, null])) }));
+  await updateObject(api, paths.configMaps(namespace, instancesName), () => ({
+    data: Object.fromEntries(entries.map(({ address }) => [address, null])),
+  }));
 }

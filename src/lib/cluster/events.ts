@@ -13,7 +13,8 @@ const namesAnnotation = 'oc-windows/names';
 export async function whoAmI(api: Api): Promise<string | undefined> {
   const review = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
   const own = await api.create('/apis/authentication.k8s.io/v1/selfsubjectreviews', review).catch(() => undefined);
-  if (v.is(v.object({ status: v.object({ userInfo: v.object({ username: v.string() }) }) }), own)) return own.status.userInfo.username;
+  if (v.is(v.object({ status: v.object({ userInfo: v.object({ username: v.string() }) }) }), own))
+    return own.status.userInfo.username;
   const user = await api.get('/apis/user.openshift.io/v1/users/~').catch(() => undefined);
   return v.is(v.object({ metadata: v.object({ name: v.string() }) }), user) ? user.metadata.name : undefined;
 }
@@ -47,8 +48,12 @@ export async function recordEvent(api: Api, { host, node, id, message, failed }:
 /** The names and addresses of the hosts on which this change was made, for as long as the cluster keeps events. */
 export async function namesChangedBy(api: Api, id: string): Promise<string[]> {
   const schema = v.object({ metadata: v.object({ annotations: v.object({ [namesAnnotation]: v.string() }) }) });
-  const events = await api.list(paths.events(namespace), { fieldSelector: `reason=${reasonOf(id)},source=${component},type=Normal` }).catch(() => []);
-  return events.flatMap((event) => (v.is(schema, event) ? event.metadata.annotations[namesAnnotation].toLowerCase().split(' ') : []));
+  const events = await api
+    .list(paths.events(namespace), { fieldSelector: `reason=${reasonOf(id)},source=${component},type=Normal` })
+    .catch(() => []);
+  return events.flatMap((event) =>
+    v.is(schema, event) ? event.metadata.annotations[namesAnnotation].toLowerCase().split(' ') : [],
+  );
 }
 
 function reasonOf(id: string): string {

@@ -23,7 +23,9 @@ export async function keyFactsOf(secret: unknown, namespace: string, nodes: read
   }
   const refusal = operatorRefusal(key.bytes);
   const hints = ['Store the same key again as plain PEM or OpenSSH text.'];
-  const problem = refusal ? { kind: 'invalid' as const, message: `the operator cannot read the key in ${key.origin}: ${refusal}`, hints } : undefined;
+  const problem = refusal
+    ? { kind: 'invalid' as const, message: `the operator cannot read the key in ${key.origin}: ${refusal}`, hints }
+    : undefined;
   return { problem, keyHash: key.keyHash, unreadableUsernames };
 }
 

@@ -40,7 +40,9 @@ export async function nodeWhen(api: Api, name: string, holds: (node: Node) => bo
 }
 
 export function nodeWhenPresent(api: Api, name: string): Promise<Node> {
-  return watchUntil(api, paths.nodes(), { fieldSelector: `metadata.name=${name}` }, ([raw]) => (raw === undefined ? undefined : parseNode(raw)));
+  return watchUntil(api, paths.nodes(), { fieldSelector: `metadata.name=${name}` }, ([raw]) =>
+    raw === undefined ? undefined : parseNode(raw),
+  );
 }
 
 function nodeGone(name: string): never {

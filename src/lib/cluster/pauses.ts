@@ -25,14 +25,21 @@ function joined(api: Api, pause: Pause | undefined, { name }: Holder, first: Par
 }
 
 /** Takes the holder off the pause, and if it was the last, applies `resume`. Gives the pause if it ended. */
-async function leave(api: Api, path: string, holder: Holder, resume: (pause: Pause, raw: unknown) => Patch): Promise<Pause | undefined> {
+async function leave(
+  api: Api,
+  path: string,
+  holder: Holder,
+  resume: (pause: Pause, raw: unknown) => Patch,
+): Promise<Pause | undefined> {
   let ended: Pause | undefined;
   await updateObject(api, path, async (raw) => {
     const pause = parsePause(parseMetadata(raw));
     ended = undefined;
     if (!pause) return undefined;
     // A holder whose Lease someone has deleted will never leave by itself.
-    const leases = (await api.list(paths.leases(holder.namespace), { labelSelector: leaseLabel })).map((lease) => parseMetadata(lease).name);
+    const leases = (await api.list(paths.leases(holder.namespace), { labelSelector: leaseLabel })).map(
+      (lease) => parseMetadata(lease).name,
+    );
     const holders = pause.holders.filter((name) => name !== holder.name && leases.includes(name));
     if (holders.length > 0) return marked({ ...pause, holders });
     ended = pause;
@@ -46,10 +53,18 @@ export async function stopOperator(api: Api, { version }: Operator, holder: Hold
     const { deployment } = parseOperatorDeployment(raw);
     const pause = parsePause(deployment);
     if (!pause && deployment.replicas === 0) return undefined;
-    const first = { replicas: deployment.replicas, operator: version === undefined ? undefined : { version, image: deployment.image } };
+    const first = {
+      replicas: deployment.replicas,
+      operator: version === undefined ? undefined : { version, image: deployment.image },
+    };
     return { ...marked(joined(api, pause, holder, first)), spec: { replicas: 0 } };
   });
-  await watchUntil(api, paths.pods(holder.namespace), { labelSelector: `name=${operatorName}` }, (pods) => pods.length === 0 || undefined);
+  await watchUntil(
+    api,
+    paths.pods(holder.namespace),
+    { labelSelector: `name=${operatorName}` },
+    (pods) => pods.length === 0 || undefined,
+  );
 }
 
 export function resumeOperator(api: Api, holder: Holder): Promise<Pause | undefined> {
@@ -60,7 +75,12 @@ export function resumeOperator(api: Api, holder: Holder): Promise<Pause | undefi
 }
 
 export async function operatorReady(api: Api, namespace: string): Promise<true> {
-  return watchUntil(api, paths.pods(namespace), { labelSelector: `name=${operatorName}` }, (pods) => pods.some((pod) => parseOperatorPod(pod).ready) || undefined);
+  return watchUntil(
+    api,
+    paths.pods(namespace),
+    { labelSelector: `name=${operatorName}` },
+    (pods) => pods.some((pod) => parseOperatorPod(pod).ready) || undefined,
+  );
 }
 
 export async function operatorReplicas(api: Api, namespace: string): Promise<number> {

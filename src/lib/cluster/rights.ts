@@ -21,13 +21,21 @@ function each(verbs: readonly string[], target: Omit<Right, 'verb'>): Right[] {
 }
 
 export const rights = {
-  leases: (namespace: string) => each(['get', 'create', 'update', 'delete'], { group: 'coordination.k8s.io', resource: 'leases', namespace }),
+  leases: (namespace: string) =>
+    each(['get', 'create', 'update', 'delete'], { group: 'coordination.k8s.io', resource: 'leases', namespace }),
   editNode: each(['get', 'watch', 'patch'], { resource: 'nodes' }),
   deleteNode: each(['delete'], { resource: 'nodes' }),
-  heartbeats: each(['list', 'watch'], { group: 'coordination.k8s.io', resource: 'leases', namespace: 'kube-node-lease' }),
+  heartbeats: each(['list', 'watch'], {
+    group: 'coordination.k8s.io',
+    resource: 'leases',
+    namespace: 'kube-node-lease',
+  }),
   editMachine: each(['get', 'patch'], { ...machineApi, resource: 'machines' }),
   editHealthCheck: each(['get', 'patch'], { ...machineApi, resource: 'machinehealthchecks' }),
-  scaleOperator: (namespace: string) => [...each(['patch'], { group: 'apps', resource: 'deployments', namespace }), ...each(['watch'], { resource: 'pods', namespace })],
+  scaleOperator: (namespace: string) => [
+    ...each(['patch'], { group: 'apps', resource: 'deployments', namespace }),
+    ...each(['watch'], { resource: 'pods', namespace }),
+  ],
   relay: (namespace: string) => each(['create', 'delete'], { resource: 'pods', namespace }),
   makeToken: (namespace: string) => each(['create', 'list', 'watch'], { resource: 'secrets', namespace }),
   editEndpoints: (namespace: string) => each(['create', 'patch'], { resource: 'endpoints', namespace }),
@@ -37,7 +45,9 @@ export const rights = {
   approve: [
     ...each(['watch'], { group: certificates, resource: 'certificatesigningrequests' }),
     ...each(['update'], { group: certificates, resource: 'certificatesigningrequests', subresource: 'approval' }),
-    ...signers.flatMap((signer) => each(['approve'], { group: certificates, resource: 'signers', name: `kubernetes.io/${signer}` })),
+    ...signers.flatMap((signer) =>
+      each(['approve'], { group: certificates, resource: 'signers', name: `kubernetes.io/${signer}` }),
+    ),
   ],
 };
 
@@ -48,14 +58,22 @@ export async function requireRights(api: Api, needed: readonly Right[]): Promise
   const distinct = [...new Map(needed.map((right) => [describe(right), right])).values()];
   const allowed = await Promise.all(
     distinct.map(async (resourceAttributes) => {
-      const review = { apiVersion: 'authorization.k8s.io/v1', kind: 'SelfSubjectAccessReview', spec: { resourceAttributes } };
-      return v.parse(reviewSchema, await api.create('/apis/authorization.k8s.io/v1/selfsubjectaccessreviews', review)).status.allowed;
+      const review = {
+        apiVersion: 'authorization.k8s.io/v1',
+        kind: 'SelfSubjectAccessReview',
+        spec: { resourceAttributes },
+      };
+      return v.parse(reviewSchema, await api.create('/apis/authorization.k8s.io/v1/selfsubjectaccessreviews', review))
+        .status.allowed;
     }),
   );
   const [first, ...rest] = distinct.filter((_, index) => !allowed[index]).map(describe);
   if (first === undefined) return;
   throw new CannotLookError(`forbidden: you may not ${first}`, {
-    hints: [...rest.map((right) => `nor ${right}`), 'Nothing was changed. Ask for the role oc-windows-change, or log in as a user who has it.'],
+    hints: [
+      ...rest.map((right) => `nor ${right}`),
+      'Nothing was changed. Ask for the role oc-windows-change, or log in as a user who has it.',
+    ],
   });
 }
 

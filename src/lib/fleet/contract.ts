@@ -9,7 +9,7 @@ interface Releases {
 /** The first release that has each feature; for some, the first that has it no longer, and those that a backport missed. */
 const features = {
   keyHash: { from: '2' },
-exporter: { from: '2' },
+  exporter: { from: '2' },
   endpoints: { from: '2', until: '10.18' },
   byoh: { from: '3' },
   machineUsername: { from: '5' },

@@ -49,14 +49,20 @@ function isMirror({ annotations }: Pod): boolean {
 
 /** As `namespace/name`. */
 export function daemonSetOf(pod: Pod): string | undefined {
-  return pod.controller?.kind === 'DaemonSet' && !isFinished(pod) ? `${pod.namespace}/${pod.controller.name}` : undefined;
+  return pod.controller?.kind === 'DaemonSet' && !isFinished(pod)
+    ? `${pod.namespace}/${pod.controller.name}`
+    : undefined;
 }
 
 export function isWorkload(pod: Pod): boolean {
   return !isFinished(pod) && !isMirror(pod) && daemonSetOf(pod) === undefined;
 }
 
-export function isLongDeleted({ deletedAt }: Pod, { skipWaitForDeleteSeconds: seconds }: DrainOptions, now: number): boolean {
+export function isLongDeleted(
+  { deletedAt }: Pod,
+  { skipWaitForDeleteSeconds: seconds }: DrainOptions,
+  now: number,
+): boolean {
   return seconds > 0 && deletedAt !== undefined && Math.floor((now - deletedAt) / 1000) > seconds;
 }
 
@@ -66,14 +72,25 @@ const filters: readonly Filter[] = [
   (pod, { goneDaemonSets, force, ignoreDaemonSets }) => {
     const daemonSet = daemonSetOf(pod);
     if (daemonSet === undefined) return false;
-    if (goneDaemonSets.has(daemonSet)) return { outcome: force ? 'evict' : 'refuse', reason: `daemonsets.apps "${pod.controller?.name}" not found` };
-    return ignoreDaemonSets ? { outcome: 'skip', reason: 'ignoring DaemonSet-managed Pods' } : { outcome: 'refuse', reason: 'DaemonSet-managed Pods (use --ignore-daemonsets to ignore)' };
+    if (goneDaemonSets.has(daemonSet))
+      return { outcome: force ? 'evict' : 'refuse', reason: `daemonsets.apps "${pod.controller?.name}" not found` };
+    return ignoreDaemonSets
+      ? { outcome: 'skip', reason: 'ignoring DaemonSet-managed Pods' }
+      : { outcome: 'refuse', reason: 'DaemonSet-managed Pods (use --ignore-daemonsets to ignore)' };
   },
   (pod) => isMirror(pod) && { outcome: 'skip' },
-  (pod, { deleteEmptyDirData }) => pod.hasEmptyDir && !isFinished(pod) &&
-    (deleteEmptyDirData ? { outcome: 'evict', reason: 'deleting Pods with local storage' } : { outcome: 'refuse', reason: 'Pods with local storage (use --delete-emptydir-data to override)' }),
-  (pod, { force }) => !pod.controller && !isFinished(pod) &&
-    (force ? { outcome: 'evict', reason: 'deleting Pods that declare no controller' } : { outcome: 'refuse', reason: 'Pods that declare no controller (use --force to override)' }),
+  (pod, { deleteEmptyDirData }) =>
+    pod.hasEmptyDir &&
+    !isFinished(pod) &&
+    (deleteEmptyDirData
+      ? { outcome: 'evict', reason: 'deleting Pods with local storage' }
+      : { outcome: 'refuse', reason: 'Pods with local storage (use --delete-emptydir-data to override)' }),
+  (pod, { force }) =>
+    !pod.controller &&
+    !isFinished(pod) &&
+    (force
+      ? { outcome: 'evict', reason: 'deleting Pods that declare no controller' }
+      : { outcome: 'refuse', reason: 'Pods that declare no controller (use --force to override)' }),
 ];
 
 export function drainList(pods: readonly Pod[], setting: DrainSetting): DrainList {
@@ -82,7 +99,13 @@ export function drainList(pods: readonly Pod[], setting: DrainSetting): DrainLis
     return { pod, ...(verdicts.find(({ outcome }) => outcome !== 'evict') ?? verdicts.at(-1) ?? { outcome: 'evict' }) };
   });
   const byReason = (some: typeof judged): string[] =>
-    [...new Set(some.flatMap(({ reason }) => reason ?? []))].map((reason) => `${reason}: ${some.filter((each) => each.reason === reason).map(({ pod }) => podName(pod)).join(', ')}`);
+    [...new Set(some.flatMap(({ reason }) => reason ?? []))].map(
+      (reason) =>
+        `${reason}: ${some
+          .filter((each) => each.reason === reason)
+          .map(({ pod }) => podName(pod))
+          .join(', ')}`,
+    );
   return {
     evict: judged.filter(({ outcome }) => outcome === 'evict').map(({ pod }) => pod),
     warnings: byReason(judged.filter(({ outcome }) => outcome !== 'refuse')),
@@ -91,5 +114,8 @@ export function drainList(pods: readonly Pod[], setting: DrainSetting): DrainLis
 }
 
 export function blockingBudget(pod: Pod, budgets: readonly Budget[]): Budget | undefined {
-  return budgets.find(({ namespace, selector, disruptionsAllowed }) => namespace === pod.namespace && disruptionsAllowed < 1 && selector && matchesSelector(selector, pod));
+  return budgets.find(
+    ({ namespace, selector, disruptionsAllowed }) =>
+      namespace === pod.namespace && disruptionsAllowed < 1 && selector && matchesSelector(selector, pod),
+  );
 }

@@ -11,7 +11,6 @@ export interface FileDrift {
   folders: readonly string[];
 }
 
-
 export function hashOf(file: WantedFile): string {
   return file.kind === 'payload' ? file.sha256 : createHash('sha256').update(file.content).digest('hex');
 }
@@ -22,7 +21,8 @@ export function sizeOf(file: WantedFile): number {
 
 export function fileDrift(wanted: WantedFiles, facts: HostFacts): FileDrift {
   const found = new Map(facts.files.map((file) => [file.path.toLowerCase(), file]));
-  const hostHas = (path: string): boolean => facts.certificates.some((each) => sameName(each.path, path) && each.expiresAt > facts.now);
+  const hostHas = (path: string): boolean =>
+    facts.certificates.some((each) => sameName(each.path, path) && each.expiresAt > facts.now);
   const isRight = (file: WantedFile): boolean => {
     const { sha256, content } = found.get(file.target.toLowerCase()) ?? {};
     if (sha256 === hashOf(file)) return true;

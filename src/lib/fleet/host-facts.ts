@@ -65,16 +65,16 @@ export const hostFactsSchema = v.object({
   /** Machine-wide variables. A proxy's may hold a password. */
   environment: v.record(v.string(), v.string()),
   staged: v.array(v.object({ path: v.string(), sha256: v.string(), size: v.number() })),
-/** Empty unless they were asked for. */
-addresses: names,
+  /** Empty unless they were asked for. */
+  addresses: names,
   /** An earlier run replaced files, and was cut off before it had checked them. */
   unfinishedSwap: v.boolean(),
-rebootPending: v.boolean(),
-/** The client certificates that exist. */
-certificates: v.array(v.object({ path: v.string(), expiresAt: v.number() })),
-/** The host's clock as it replied. */
-now: v.number(),
-probe: v.nullish(probeSchema),
+  rebootPending: v.boolean(),
+  /** The client certificates that exist. */
+  certificates: v.array(v.object({ path: v.string(), expiresAt: v.number() })),
+  /** The host's clock as it replied. */
+  now: v.number(),
+  probe: v.nullish(probeSchema),
 });
 
 export type Probe = v.InferOutput<typeof probeSchema>;
@@ -104,6 +104,8 @@ export function describeService({ name, state, exitCode, command, logPath, log }
   return [
     `${name} is ${state}${exitCode === 0 || exitCode === neverStarted ? '' : `: ${describeWindowsError(exitCode)}`}`,
     ...(command ? [`Its command: ${command}`] : []),
-    ...(log.length > 0 ? [`The end of ${logPath}:`, ...log.map((line) => `  ${line.slice(0, 400)}`)] : ['It has written no log.']),
+    ...(log.length > 0
+      ? [`The end of ${logPath}:`, ...log.map((line) => `  ${line.slice(0, 400)}`)]
+      : ['It has written no log.']),
   ];
 }

@@ -16,7 +16,9 @@ const logFolders: Readonly<Record<string, string>> = { [wicdName]: 'wicd', 'hybr
 
 /** By what a user types, the service or other source of a log. */
 export const logSources: ReadonlyMap<string, string> = new Map([
-  ...['kubelet', 'kube-proxy', 'containerd', 'csi-proxy', 'windows_exporter', 'hybrid-overlay-node', wicdName].map((name) => [name, name] as const),
+  ...['kubelet', 'kube-proxy', 'containerd', 'csi-proxy', 'windows_exporter', 'hybrid-overlay-node', wicdName].map(
+    (name) => [name, name] as const,
+  ),
   ['overlay', 'hybrid-overlay-node'],
   ['hybrid-overlay', 'hybrid-overlay-node'],
   ['wicd', wicdName],

@@ -11,12 +11,12 @@ const undoSchema = v.variant('kind', [
   v.object({ kind: v.literal('paused-health-check'), healthCheck: v.string(), nodeWasReady: v.boolean() }),
   v.object({ kind: v.literal('cordoned-node'), node: v.string() }),
   v.object({
-  kind: v.literal('stopped-services'),
-  /** None for a reboot. */
-  services: v.array(v.string()),
-  nodeWasReady: v.boolean(),
-  upgrade: v.optional(v.object({ from: v.string(), to: v.string(), daemonCommand: v.optional(v.string()) })),
-}),
+    kind: v.literal('stopped-services'),
+    /** None for a reboot. */
+    services: v.array(v.string()),
+    nodeWasReady: v.boolean(),
+    upgrade: v.optional(v.object({ from: v.string(), to: v.string(), daemonCommand: v.optional(v.string()) })),
+  }),
 ]);
 
 /** Something that a run is about to do for a while, written down first so that anyone can undo it. */
@@ -70,6 +70,8 @@ export function describeUndo(undo: Undo): string {
     case 'cordoned-node':
       return `Node ${undo.node} is cordoned`;
     case 'stopped-services':
-      return undo.services.length > 0 ? `services may be stopped: ${undo.services.join(', ')}` : 'the host may be rebooting';
+      return undo.services.length > 0
+        ? `services may be stopped: ${undo.services.join(', ')}`
+        : 'the host may be rebooting';
   }
 }

@@ -5,7 +5,13 @@ const names = v.array(v.string());
 
 /** What a look at a host found, with no secret in it: a bundle stores it as it is. */
 export const hostReportSchema = v.object({
-  failure: v.optional(v.object({ kind: v.picklist(['unreachable', 'auth-failed', 'host-key-changed', 'other']), message: v.string(), hints: names })),
+  failure: v.optional(
+    v.object({
+      kind: v.picklist(['unreachable', 'auth-failed', 'host-key-changed', 'other']),
+      message: v.string(),
+      hints: names,
+    }),
+  ),
   facts: v.optional(hostFactsSchema),
   /** The host's clock minus the API server's. */
   clockSkewMs: v.optional(v.number()),

@@ -25,7 +25,8 @@ const listOf = (value: unknown): Json[] => (Array.isArray(value) && value.length
 function azureImage(image: string): Json {
   if (image.startsWith('/')) return { publisher: '', offer: '', sku: '', version: '', resourceID: image };
   const [publisher, offer, sku, version, ...extra] = image.split(':');
-  if (!version || extra.length > 0) throw new UsageError(`on Azure, --image is PUBLISHER:OFFER:SKU:VERSION or a resource ID, not "${image}"`);
+  if (!version || extra.length > 0)
+    throw new UsageError(`on Azure, --image is PUBLISHER:OFFER:SKU:VERSION or a resource ID, not "${image}"`);
   return { publisher, offer, sku, version, resourceID: '' };
 }
 
@@ -35,8 +36,16 @@ const platforms: Readonly<Record<string, PlatformRules>> = {
     image: "the ID of a Windows Server AMI in the cluster's region",
     longestName: 57,
     forWindows(linux, id) {
-      if (!/^ami-[\da-f]+$/.test(id)) throw new UsageError(`on AWS, --image is an AMI's ID such as ami-0123456789abcdef0, not "${id}"`);
-      const blockDevices = listOf(linux.blockDevices).map((device, index) => (index > 0 ? device : { ...device, ebs: { ...(device.ebs as Json), volumeSize: atLeast((device.ebs as Json | undefined)?.volumeSize) } }));
+      if (!/^ami-[\da-f]+$/.test(id))
+        throw new UsageError(`on AWS, --image is an AMI's ID such as ami-0123456789abcdef0, not "${id}"`);
+      const blockDevices = listOf(linux.blockDevices).map((device, index) =>
+        index > 0
+          ? device
+          : {
+              ...device,
+              ebs: { ...(device.ebs as Json), volumeSize: atLeast((device.ebs as Json | undefined)?.volumeSize) },
+            },
+      );
       return { ami: { id }, blockDevices };
     },
   },
@@ -44,21 +53,41 @@ const platforms: Readonly<Record<string, PlatformRules>> = {
     image: 'PUBLISHER:OFFER:SKU:VERSION, or a resource ID',
     defaultImage: 'MicrosoftWindowsServer:WindowsServer:2022-datacenter:latest',
     longestName: 9,
-    forWindows: ({ osDisk }, image) => ({ image: azureImage(image), osDisk: { ...(osDisk as Json), osType: 'Windows', diskSizeGB: atLeast((osDisk as Json | undefined)?.diskSizeGB) } }),
+    forWindows: ({ osDisk }, image) => ({
+      image: azureImage(image),
+      osDisk: { ...(osDisk as Json), osType: 'Windows', diskSizeGB: atLeast((osDisk as Json | undefined)?.diskSizeGB) },
+    }),
   },
   GCPMachineProviderSpec: {
     image: 'the path of a Windows Server image',
     defaultImage: 'projects/windows-cloud/global/images/family/windows-2022-core',
     longestName: 57,
-    forWindows: ({ disks }, image) => ({ disks: listOf(disks).map((disk, index) => (index > 0 ? disk : { ...disk, boot: true, image, sizeGb: atLeast(disk.sizeGb) })) }),
+    forWindows: ({ disks }, image) => ({
+      disks: listOf(disks).map((disk, index) =>
+        index > 0 ? disk : { ...disk, boot: true, image, sizeGb: atLeast(disk.sizeGb) },
+      ),
+    }),
   },
-  VSphereMachineProviderSpec: { image: 'the name of a Windows VM template', longestName: 9, forWindows: ({ diskGiB }, template) => ({ template, diskGiB: atLeast(diskGiB) }) },
-  NutanixMachineProviderConfig: { image: 'the name of a Windows image in Prism Central', longestName: 9, forWindows: (_, name) => ({ image: { type: 'name', name } }) },
+  VSphereMachineProviderSpec: {
+    image: 'the name of a Windows VM template',
+    longestName: 9,
+    forWindows: ({ diskGiB }, template) => ({ template, diskGiB: atLeast(diskGiB) }),
+  },
+  NutanixMachineProviderConfig: {
+    image: 'the name of a Windows image in Prism Central',
+    longestName: 9,
+    forWindows: (_, name) => ({ image: { type: 'name', name } }),
+  },
 };
 
 const schema = v.object({
   metadata: v.object({ name: v.string() }),
-  spec: section({ template: section({ metadata: section({ labels: textMap }), spec: section({ providerSpec: section({ value: v.nullish(v.record(v.string(), v.unknown()), {}) }) }) }) }),
+  spec: section({
+    template: section({
+      metadata: section({ labels: textMap }),
+      spec: section({ providerSpec: section({ value: v.nullish(v.record(v.string(), v.unknown()), {}) }) }),
+    }),
+  }),
 });
 
 export interface MachineSet {
@@ -69,26 +98,48 @@ export interface MachineSet {
 }
 
 export function parseMachineSet(raw: unknown): MachineSet {
-  const { metadata, spec: { template } } = parseAs('MachineSet', schema, raw);
+  const {
+    metadata,
+    spec: { template },
+  } = parseAs('MachineSet', schema, raw);
   const own = template.metadata.labels;
-  return { name: metadata.name, windows: own[labels.machineOsId] === 'Windows', cluster: own[clusterLabel], provider: template.spec.providerSpec.value };
+  return {
+    name: metadata.name,
+    windows: own[labels.machineOsId] === 'Windows',
+    cluster: own[clusterLabel],
+    provider: template.spec.providerSpec.value,
+  };
 }
 
 export function rulesFor({ name, provider: { kind } }: MachineSet): PlatformRules {
   const rules = Object.entries(platforms).find(([known]) => known === kind)?.[1];
   if (rules) return rules;
-  throw new PluginError(`MachineSet ${name} is not for AWS, Azure, GCP, vSphere or Nutanix`, { hints: ['Elsewhere, Windows nodes are servers of your own.'] });
+  throw new PluginError(`MachineSet ${name} is not for AWS, Azure, GCP, vSphere or Nutanix`, {
+    hints: ['Elsewhere, Windows nodes are servers of your own.'],
+  });
 }
 
-export function windowsMachineSet(linux: MachineSet, { name, image, replicas }: { name: string; image: string; replicas: number }): Json {
+export function windowsMachineSet(
+  linux: MachineSet,
+  { name, image, replicas }: { name: string; image: string; replicas: number },
+): Json {
   const rules = rulesFor(linux);
   if (!/^[a-z]([a-z\d-]*[a-z\d])?$/.test(name) || name.length > rules.longestName) {
-    throw new UsageError(`"${name}" cannot be the name: on this platform it is at most ${rules.longestName} lower-case letters, digits and hyphens`);
+    throw new UsageError(
+      `"${name}" cannot be the name: on this platform it is at most ${rules.longestName} lower-case letters, digits and hyphens`,
+    );
   }
   const cluster = { [clusterLabel]: linux.cluster };
   const selector = { ...cluster, [setLabel]: name };
-  const role = { 'machine.openshift.io/cluster-api-machine-role': 'worker', 'machine.openshift.io/cluster-api-machine-type': 'worker' };
-  const value = { ...linux.provider, ...rules.forWindows(linux.provider, image), userDataSecret: { ...(linux.provider.userDataSecret as Json), name: userDataName } };
+  const role = {
+    'machine.openshift.io/cluster-api-machine-role': 'worker',
+    'machine.openshift.io/cluster-api-machine-type': 'worker',
+  };
+  const value = {
+    ...linux.provider,
+    ...rules.forWindows(linux.provider, image),
+    userDataSecret: { ...(linux.provider.userDataSecret as Json), name: userDataName },
+  };
   return {
     apiVersion: 'machine.openshift.io/v1beta1',
     kind: 'MachineSet',
@@ -98,7 +149,11 @@ export function windowsMachineSet(linux: MachineSet, { name, image, replicas }: 
       selector: { matchLabels: selector },
       template: {
         metadata: { labels: { ...selector, ...role, [labels.machineOsId]: 'Windows' } },
-        spec: { metadata: { labels: { [labels.worker]: '' } }, taints: [{ key: 'os', value: 'Windows', effect: 'NoSchedule' }], providerSpec: { value } },
+        spec: {
+          metadata: { labels: { [labels.worker]: '' } },
+          taints: [{ key: 'os', value: 'Windows', effect: 'NoSchedule' }],
+          providerSpec: { value },
+        },
       },
     },
   };

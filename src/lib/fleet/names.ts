@@ -25,6 +25,7 @@ export const annotations = {
   hostKeyType: `${operatorPrefix}ssh-host-key-type`,
   machine: 'machine.openshift.io/machine',
   subnet: 'k8s.ovn.org/hybrid-overlay-node-subnet',
-  oldSubnet: 'k8s.ovn.org/hybrid-overlay-hostsubnet', gatewayMac: 'k8s.ovn.org/hybrid-overlay-distributed-router-gateway-mac',
+  oldSubnet: 'k8s.ovn.org/hybrid-overlay-hostsubnet',
+  gatewayMac: 'k8s.ovn.org/hybrid-overlay-distributed-router-gateway-mac',
   healthCheckPaused: 'cluster.x-k8s.io/paused',
 } as const;

@@ -21,7 +21,8 @@ export interface FoldedError {
 }
 
 const longestLine = 64 * 1024;
-const success = /instance has been configured as a worker node|instance is up to date|Windows VM has been configured as a worker node/;
+const success =
+  /instance has been configured as a worker node|instance is up to date|Windows VM has been configured as a worker node/;
 const fieldsSchema = v.pipe(v.string(), v.parseJson(), v.record(v.string(), v.unknown()));
 
 /** Reads zap's JSON and console formats. Stack traces and all other lines are passed over. */
@@ -32,10 +33,20 @@ export function parseOperatorLog(log: string): LogEntry[] {
 export function parseLogLine(stamped: string): LogEntry | undefined {
   // must-gather and `oc logs --timestamps` put the runtime's own time first.
   const line = stamped.replace(/^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+) /, '');
-  const { ts, msg, error, controller, stacktrace: _stack, errorVerbose: _verbose, ...rest } = (line.startsWith('{') ? jsonFields(line) : consoleFields(line)) ?? {};
+  const {
+    ts,
+    msg,
+    error,
+    controller,
+    stacktrace: _stack,
+    errorVerbose: _verbose,
+    ...rest
+  } = (line.startsWith('{') ? jsonFields(line) : consoleFields(line)) ?? {};
   if (typeof msg !== 'string') return undefined;
   const failed = String(rest.level).toLowerCase() === 'error';
-  const text = JSON.stringify([msg, error, rest], (_, value: unknown) => (typeof value === 'object' && value ? Object.values(value) : value));
+  const text = JSON.stringify([msg, error, rest], (_, value: unknown) =>
+    typeof value === 'object' && value ? Object.values(value) : value,
+  );
   return {
     at: timeOf(ts),
     message: msg,

@@ -21,7 +21,10 @@ export function describeOperator(objects: OperatorObjects): Operator {
   const { namespace, deployment, release: installed } = parseOperatorDeployment(objects.deployment);
   const pod = bestPod(objects.pods.map(parseOperatorPod), deployment.image);
   const paused = parsePause(deployment)?.operator;
-const version = versionByConfigMaps(objects.configMaps, installed) ?? objects.statedVersion ?? (paused?.image === deployment.image ? paused.version : undefined);
+  const version =
+    versionByConfigMaps(objects.configMaps, installed) ??
+    objects.statedVersion ??
+    (paused?.image === deployment.image ? paused.version : undefined);
   const release = parseRelease(version ?? '') ?? installed;
   const services = objects.configMaps.find((raw) => parseMetadata(raw).name === `${servicesPrefix}${version}`);
   return {

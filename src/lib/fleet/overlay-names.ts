@@ -7,7 +7,11 @@ export interface OverlayNames {
 
 /** OVN renamed the overlay and its HNS networks in OpenShift 4.5. The newest names come first. */
 export const overlayNames: readonly [OverlayNames, ...OverlayNames[]] = [
-  { service: 'hybrid-overlay-node', baseNetwork: 'BaseOVNKubernetesHybridOverlayNetwork', network: 'OVNKubernetesHybridOverlayNetwork' },
+  {
+    service: 'hybrid-overlay-node',
+    baseNetwork: 'BaseOVNKubernetesHybridOverlayNetwork',
+    network: 'OVNKubernetesHybridOverlayNetwork',
+  },
   { service: 'hybrid-overlay', baseNetwork: 'BaseOpenShiftNetwork', network: 'OpenShiftNetwork' },
 ];
 

@@ -11,8 +11,8 @@ const pauseSchema = v.object({
   since: v.number(),
   /** What a Deployment is scaled back to. */
   replicas: v.optional(v.number()),
-/** What the operator said of itself before it was stopped: before release 7, only its pod can tell. */
-operator: v.optional(v.object({ version: v.string(), image: v.string() })),
+  /** What the operator said of itself before it was stopped: before release 7, only its pod can tell. */
+  operator: v.optional(v.object({ version: v.string(), image: v.string() })),
 });
 
 export type Pause = v.InferOutput<typeof pauseSchema>;

@@ -9,7 +9,7 @@ export interface Selection {
   names: readonly string[];
   selector?: string;
   machineset?: string;
-all?: boolean;
+  all?: boolean;
 }
 
 export class UnknownHost extends UsageError {}
@@ -21,7 +21,7 @@ export function selectHosts(fleet: Fleet, { names, selector, machineset, all = f
     throw new UsageError('no host was named', { hints: ['Give a NAME, -l SELECTOR or --all.', listing()] });
   if (ways > 1) throw new UsageError('choose hosts in one way only: by NAME, with -l, with --machineset or with --all');
   if (all) return fleet.hosts;
-if (machineset !== undefined) return hostsOfSet(fleet, machineset);
+  if (machineset !== undefined) return hostsOfSet(fleet, machineset);
   if (selector === undefined) return [...new Set(names.map((name) => hostNamed(fleet, name)))];
   const parsed = parseSelector(selector);
   return fleet.hosts.filter(({ node, machine }) => matchesSelector(parsed, node, machine));
@@ -31,7 +31,9 @@ function hostsOfSet({ hosts, machines }: Fleet, typed: string): Host[] {
   const own = hosts.filter(({ machine }) => machine?.machineSet === canonical(typed).replace(/^machinesets?\//, ''));
   if (own.length > 0) return own;
   const sets = [...new Set(machines.flatMap(({ machineSet }) => machineSet ?? []))];
-  throw new UsageError(`no Windows Machine belongs to a MachineSet called "${typed}"`, { hints: sets.length > 0 ? [`These have some: ${sets.join(', ')}`] : [] });
+  throw new UsageError(`no Windows Machine belongs to a MachineSet called "${typed}"`, {
+    hints: sets.length > 0 ? [`These have some: ${sets.join(', ')}`] : [],
+  });
 }
 
 /** Every host that a NAME fits. An object's own name beats another's address. */

@@ -24,7 +24,17 @@ const overlayServices = overlayNames.map(({ service }) => service);
 
 /** Every service that a look at a host asks about. */
 export function knownServices({ services }: Operator): string[] {
-  const always = ['containerd', 'docker', 'kubelet', ...overlayServices, 'kube-proxy', 'windows_exporter', 'csi-proxy', 'cloud-node-manager', wicdName];
+  const always = [
+    'containerd',
+    'docker',
+    'kubelet',
+    ...overlayServices,
+    'kube-proxy',
+    'windows_exporter',
+    'csi-proxy',
+    'cloud-node-manager',
+    wicdName,
+  ];
   return [...new Set([...always, ...(services?.services.map(({ name }) => name) ?? [])])];
 }
 
@@ -33,14 +43,27 @@ export function wicdServices(operator: Operator): WantedService[] | undefined {
   const defined = operator.services?.services.map((definition): WantedService => ({
     name: definition.name,
     fits: ({ command, dependencies }) =>
-      commandMatches(definition, command) && dependencies.length === definition.dependencies.length && definition.dependencies.every((name) => includesName(dependencies, name)),
+      commandMatches(definition, command) &&
+      dependencies.length === definition.dependencies.length &&
+      definition.dependencies.every((name) => includesName(dependencies, name)),
   }));
-  return defined && [...defined, { name: wicdName, fits: ({ startMode, command }) => startMode === 'Auto' && wicdCommandMatches(command, operator) }];
+  return (
+    defined && [
+      ...defined,
+      {
+        name: wicdName,
+        fits: ({ startMode, command }) => startMode === 'Auto' && wicdCommandMatches(command, operator),
+      },
+    ]
+  );
 }
 
 /** Those of the host's services that are the operator's, of any release. Docker, or another containerd, is not. */
 export function managedServices({ services }: HostFacts): HostService[] {
-  return services.filter(({ name, description, command }) => description.startsWith('OpenShift managed') || (!sameName(name, 'docker') && /^"?C:\\+k\\/i.test(command)));
+  return services.filter(
+    ({ name, description, command }) =>
+      description.startsWith('OpenShift managed') || (!sameName(name, 'docker') && /^"?C:\\+k\\/i.test(command)),
+  );
 }
 
 export function serviceDrift(wanted: readonly WantedService[], facts: HostFacts): ServiceDrift {
@@ -52,7 +75,11 @@ export function serviceDrift(wanted: readonly WantedService[], facts: HostFacts)
     stopped: where((service) => service !== undefined && service.state !== 'Running'),
     misdefined: where((service, wish) => service !== undefined && !wish.fits(service)),
     obsolete: managedServices(facts)
-      .filter(({ name, description }) => !includesName(names, name) && (description.startsWith('OpenShift managed') || includesName(overlayServices, name)))
+      .filter(
+        ({ name, description }) =>
+          !includesName(names, name) &&
+          (description.startsWith('OpenShift managed') || includesName(overlayServices, name)),
+      )
       .map(({ name }) => name),
   };
 }

@@ -22,7 +22,9 @@ import { parseAs } from './parse/schema.ts';
 
 /** All that checks need to know of the cluster's key. None of it is secret. */
 export const keyFactsSchema = v.object({
-  problem: v.optional(v.object({ kind: v.picklist(['missing', 'invalid']), message: v.string(), hints: v.array(v.string()) })),
+  problem: v.optional(
+    v.object({ kind: v.picklist(['missing', 'invalid']), message: v.string(), hints: v.array(v.string()) }),
+  ),
   keyHash: v.optional(v.string()),
   /** The Nodes whose `username` annotation the key does not open. */
   unreadableUsernames: v.array(v.string()),
@@ -108,7 +110,9 @@ export async function toSnapshot(
   const nodes = rawNodes.map(parseNode);
   const objects = map(raw.operator, (found) => found ?? fail('the operator is not installed'));
   const operator = map(objects, (found) => withVersionOfNodes(describeOperator(found), nodes.map(versionOf)));
-  const listed = map(objects, ({ configMaps }) => parseEntries(configMaps.find((each) => parseMetadata(each).name === instancesName)));
+  const listed = map(objects, ({ configMaps }) =>
+    parseEntries(configMaps.find((each) => parseMetadata(each).name === instancesName)),
+  );
   const entries = listed?.value ? { value: await resolve(listed.value, nodes) } : listed;
   const machines = each(raw.machines, parseMachine);
   const known = machines?.error instanceof NotServed ? [] : machines?.value;
@@ -124,8 +128,16 @@ export async function toSnapshot(
     infrastructure: one(raw.infrastructure, 'Infrastructure', parseInfrastructure),
     network: one(raw.network, 'Network', parseNetwork),
     hybridOverlay: one(raw.networkOperator, 'Network of operator.openshift.io', parseHybridOverlay),
-    openShiftVersion: one(raw.clusterVersion, 'ClusterVersion', (found) => parseAs('ClusterVersion', clusterVersionSchema, found).status.desired.version),
-    apiVersion: one(raw.apiVersion, 'version', (found) => parseAs('version', v.object({ gitVersion: v.string() }), found).gitVersion),
+    openShiftVersion: one(
+      raw.clusterVersion,
+      'ClusterVersion',
+      (found) => parseAs('ClusterVersion', clusterVersionSchema, found).status.desired.version,
+    ),
+    apiVersion: one(
+      raw.apiVersion,
+      'version',
+      (found) => parseAs('version', v.object({ gitVersion: v.string() }), found).gitVersion,
+    ),
     monitoring: one(raw.namespace, 'such namespace', (found) => monitoringEnabled(parseMetadata(found))),
     endpoints: map(raw.endpoints, (found) => (found === null ? null : parseEndpoints(found))),
     key: raw.key,
@@ -136,7 +148,11 @@ export async function toSnapshot(
     budgets: each(raw.budgets, parseBudget),
     reports: raw.reports,
   };
-  return { now, parts, fleet: toFleet(joinHosts({ machines: known, nodes, entries: entries?.value ?? [] }), known ?? [], nodes) };
+  return {
+    now,
+    parts,
+    fleet: toFleet(joinHosts({ machines: known, nodes, entries: entries?.value ?? [] }), known ?? [], nodes),
+  };
 }
 
 /** For work that must not go on with a partial view. */

@@ -8,7 +8,9 @@ export function versionOf(node: Node | undefined): string | undefined {
 
 /** Whether the operator would pass over the host without logging in to it. */
 export function isComplete({ node, source }: Host, { version }: Operator): boolean {
-  return node !== undefined && version !== undefined && versionOf(node) === version && (source !== 'byoh' || isByoh(node));
+  return (
+    node !== undefined && version !== undefined && versionOf(node) === version && (source !== 'byoh' || isByoh(node))
+  );
 }
 
 export function isIgnored(machine: Machine, { contract }: Operator): boolean {
@@ -20,7 +22,11 @@ export function lacksAddress(machine: Machine): boolean {
 }
 
 /** Why the operator will delete the host's Machine when it next looks at it, if it will. */
-export function deletionReason({ machine, node }: Host, operator: Operator, keyHash: string | undefined): string | undefined {
+export function deletionReason(
+  { machine, node }: Host,
+  operator: Operator,
+  keyHash: string | undefined,
+): string | undefined {
   const version = versionOf(node);
   if (!machine || !node || version === undefined || machine.deletedAt || !hasWindowsLabel(machine)) return undefined;
   const { contract } = operator;

@@ -30,17 +30,37 @@ export interface WmcbService extends NewService {
 }
 
 /** The services that these operators define themselves. wmcb defines the kubelet. */
-export function wmcbDefinitions({ operator: { contract }, platform, overlay, vxlanPort, node, subnet, network, sourceVip }: WmcbSetting): WmcbService[] {
+export function wmcbDefinitions({
+  operator: { contract },
+  platform,
+  overlay,
+  vxlanPort,
+  node,
+  subnet,
+  network,
+  sourceVip,
+}: WmcbSetting): WmcbService[] {
   const kubeconfig = 'c:\\k\\kubeconfig';
   const port = vxlanPort !== undefined && `--hybrid-overlay-vxlan-port=${vxlanPort}`;
-  const service = (name: string, stage: WmcbService['stage'], program: string, flags: (string | false)[], more: Partial<WmcbService> = {}): WmcbService => ({
+  const service = (
+    name: string,
+    stage: WmcbService['stage'],
+    program: string,
+    flags: (string | false)[],
+    more: Partial<WmcbService> = {},
+  ): WmcbService => ({
     name,
     stage,
     command: [`${folders.k}\\${program}.exe`, ...flags].filter(Boolean).join(' '),
     ...more,
     essentials: [`\\${program}.exe`, ...(more.essentials ?? [])],
   });
-  const containerd = [`--config ${folders.containerd}\\containerd_conf.toml`, `--log-file ${folders.logs}\\containerd\\containerd.log`, '--log-level info', '--run-service'];
+  const containerd = [
+    `--config ${folders.containerd}\\containerd_conf.toml`,
+    `--log-file ${folders.logs}\\containerd\\containerd.log`,
+    '--log-level info',
+    '--run-service',
+  ];
   const proxy = [
     '--windows-service --v=4 --proxy-mode=kernelspace --feature-gates=WinOverlay=true',
     `--hostname-override=${node} --kubeconfig=${kubeconfig} --cluster-cidr=${subnet}`,
@@ -48,32 +68,62 @@ export function wmcbDefinitions({ operator: { contract }, platform, overlay, vxl
   ];
   return [
     contract.containerd && service('containerd', 'first', 'containerd\\containerd', containerd),
-    contract.exporter && service('windows_exporter', 'first', 'windows_exporter', ['--collectors.enabled cpu,cs,logical_disk,net,os,service,system,textfile,container,memory,cpu_info']),
-    platform === 'Azure' && contract.azureManagerEverywhere &&
-      service('cloud-node-manager', 'node', 'azure-cloud-node-manager', [`--windows-service --node-name=${node} --wait-routes=false --kubeconfig ${kubeconfig}`]),
-    service(overlay, 'node', overlay, [`--node ${node}`, port, `--k8s-kubeconfig ${kubeconfig} --windows-service --logfile ${folders.logs}\\hybrid-overlay\\hybrid-overlay.log`], {
-      dependencies: ['kubelet'],
-      essentials: [port, node && `--node ${node} `],
+    contract.exporter &&
+      service('windows_exporter', 'first', 'windows_exporter', [
+        '--collectors.enabled cpu,cs,logical_disk,net,os,service,system,textfile,container,memory,cpu_info',
+      ]),
+    platform === 'Azure' &&
+      contract.azureManagerEverywhere &&
+      service('cloud-node-manager', 'node', 'azure-cloud-node-manager', [
+        `--windows-service --node-name=${node} --wait-routes=false --kubeconfig ${kubeconfig}`,
+      ]),
+    service(
+      overlay,
+      'node',
+      overlay,
+      [
+        `--node ${node}`,
+        port,
+        `--k8s-kubeconfig ${kubeconfig} --windows-service --logfile ${folders.logs}\\hybrid-overlay\\hybrid-overlay.log`,
+      ],
+      {
+        dependencies: ['kubelet'],
+        essentials: [port, node && `--node ${node} `],
+      },
+    ),
+    service('kube-proxy', 'network', 'kube-proxy', proxy, {
+      dependencies: [overlay],
+      essentials: [subnet && `--cluster-cidr=${subnet} `],
     }),
-    service('kube-proxy', 'network', 'kube-proxy', proxy, { dependencies: [overlay], essentials: [subnet && `--cluster-cidr=${subnet} `] }),
   ].filter((each) => each !== false);
 }
 
 export function wmcbServices(setting: WmcbSetting): WantedService[] {
-  const has = ({ command }: HostService, part: string): boolean => command.toLowerCase().replace(/\\+/g, '\\').includes(part.toLowerCase());
+  const has = ({ command }: HostService, part: string): boolean =>
+    command.toLowerCase().replace(/\\+/g, '\\').includes(part.toLowerCase());
   // With Docker, the kubelet has no network until `wmcb configure-cni` has given it this flag.
-  const kubelet: WantedService = { name: 'kubelet', fits: (service) => has(service, 'kubelet.exe') && (setting.operator.contract.containerd || has(service, '--network-plugin=cni')) };
+  const kubelet: WantedService = {
+    name: 'kubelet',
+    fits: (service) =>
+      has(service, 'kubelet.exe') && (setting.operator.contract.containerd || has(service, '--network-plugin=cni')),
+  };
   return [
     kubelet,
     ...wmcbDefinitions(setting).map(({ name, essentials, dependencies = [] }): WantedService => ({
       name,
-      fits: (service) => essentials.every((part) => !part || has(service, part)) && dependencies.every((needed) => service.dependencies.includes(needed)),
+      fits: (service) =>
+        essentials.every((part) => !part || has(service, part)) &&
+        dependencies.every((needed) => service.dependencies.includes(needed)),
     })),
   ];
 }
 
 const settings = v.record(v.string(), v.unknown());
-const templateSchema = v.pipe(v.string(), v.parseJson(), v.looseObject({ Ipam: settings, Policies: v.pipe(v.array(v.looseObject({ Value: settings })), v.minLength(2)) }));
+const templateSchema = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.looseObject({ Ipam: settings, Policies: v.pipe(v.array(v.looseObject({ Value: settings })), v.minLength(2)) }),
+);
 
 export interface CniValues {
   network: string;
@@ -85,9 +135,16 @@ export interface CniValues {
 /** From release 6 a policy keeps its values under `Settings`, and a third one has the host's address. */
 export function fillCniTemplate(template: string, { network, subnet, serviceNetwork, address }: CniValues): Buffer {
   const parsed = v.safeParse(templateSchema, template);
-  if (!parsed.success) throw new PluginError("the payload's cni-conf-template.json is not a CNI template", { hints: ['Use a whole, unedited payload.'] });
+  if (!parsed.success)
+    throw new PluginError("the payload's cni-conf-template.json is not a CNI template", {
+      hints: ['Use a whole, unedited payload.'],
+    });
   const config = parsed.output;
-  const values = [{ ExceptionList: [serviceNetwork] }, { DestinationPrefix: serviceNetwork }, { ProviderAddress: address }];
+  const values = [
+    { ExceptionList: [serviceNetwork] },
+    { DestinationPrefix: serviceNetwork },
+    { ProviderAddress: address },
+  ];
   config.Policies.forEach(({ Value }, index) => Object.assign(Value.Settings ?? Value, values[index]));
   return Buffer.from(JSON.stringify({ ...config, Name: network, Ipam: { ...config.Ipam, Subnet: subnet } }));
 }

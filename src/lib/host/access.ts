@@ -51,15 +51,31 @@ export class Access {
   constructor(context: Context, operator: Operator, platform: Platform, options: AccessOptions) {
     const { api, terminal, dataDir } = context;
     const { via = 'auto', jump, acceptNewHostKeys = false, forgetHostKey = false, dryRun = false } = options;
-    if (jump !== undefined && (via === 'operator' || via === 'relay')) throw new UsageError(`--jump and --via ${via} are two routes: choose one`);
+    if (jump !== undefined && (via === 'operator' || via === 'relay'))
+      throw new UsageError(`--jump and --via ${via} are two routes: choose one`);
     jump?.split(',').forEach(parseHop);
     this.#context = context;
     this.#operator = operator;
     this.#platform = platform;
     this.#options = options;
     this.#sshConfig = new SshConfig(options.sshConfig);
-    this.#policy = { terminal, remembered: new RememberedKeys(dataDir), acceptNew: acceptNewHostKeys, forget: forgetHostKey, remember: !dryRun };
-    this.router = new Router({ api, terminal, via, jump, namespace: operator.namespace, sshConfig: this.#sshConfig, policy: this.#policy, hostsKey: () => this.#loginKey() });
+    this.#policy = {
+      terminal,
+      remembered: new RememberedKeys(dataDir),
+      acceptNew: acceptNewHostKeys,
+      forget: forgetHostKey,
+      remember: !dryRun,
+    };
+    this.router = new Router({
+      api,
+      terminal,
+      via,
+      jump,
+      namespace: operator.namespace,
+      sshConfig: this.#sshConfig,
+      policy: this.#policy,
+      hostsKey: () => this.#loginKey(),
+    });
     if (dryRun || options.yes) this.router.relay.consent ??= Promise.resolve(!dryRun);
   }
 
@@ -71,7 +87,9 @@ export class Access {
   async operatorUser(host: Host): Promise<string | undefined> {
     const annotation = host.node?.annotations[annotations.username];
     const known = sshUser(host, this.#platform);
-    return known ?? (annotation === undefined ? undefined : decryptUsername(annotation, (await this.clusterKey()).bytes));
+    return (
+      known ?? (annotation === undefined ? undefined : decryptUsername(annotation, (await this.clusterKey()).bytes))
+    );
   }
 
   /** The host's SSH port as it is, for another SSH client. */
@@ -89,8 +107,16 @@ export class Access {
       readPinnedHostKey(api, this.#operator.namespace, host, address),
       this.#userOf(host),
     ]);
-    const identity = host.machine ? `machine ${host.machine.uid}` : `cluster ${api.server} ${host.entry?.address ?? address}`;
-    const trust = await Trust.of(this.#policy, { title, identity, address, pinned, settings: this.#sshConfig.settingsFor(address) });
+    const identity = host.machine
+      ? `machine ${host.machine.uid}`
+      : `cluster ${api.server} ${host.entry?.address ?? address}`;
+    const trust = await Trust.of(this.#policy, {
+      title,
+      identity,
+      address,
+      pinned,
+      settings: this.#sshConfig.settingsFor(address),
+    });
     let route: Route | undefined;
     const attempt = async (methods: AnyAuthMethod[], signal: AbortSignal): Promise<Connection | undefined> => {
       const opened = await this.router.open(address, title, signal, route);
@@ -101,7 +127,9 @@ export class Access {
         return connection;
       } catch (error) {
         if (error instanceof Rejected) return undefined;
-        throw error instanceof HandshakeFailed ? new Unreachable(`cannot reach ${title} by SSH`, { hints: [`${opened.route.name}: ${error.message}`] }) : error;
+        throw error instanceof HandshakeFailed
+          ? new Unreachable(`cannot reach ${title} by SSH`, { hints: [`${opened.route.name}: ${error.message}`] })
+          : error;
       }
     };
     const logIn = async (signal: AbortSignal): Promise<Login> => {
@@ -112,7 +140,9 @@ export class Access {
       const byAgent = agent.length > 0 ? await attempt(agent, signal) : undefined;
       if (byAgent) return { connection: byAgent, route: route?.name ?? '' };
       throw new LoginRefused(`cannot log in to ${title} as ${user}: the host refused the key in ${key.origin}`, {
-        hints: [`The key may have changed since this machine was made. To try another: ${pluginCommand('ssh', host.name, '-i', 'KEY')}`],
+        hints: [
+          `The key may have changed since this machine was made. To try another: ${pluginCommand('ssh', host.name, '-i', 'KEY')}`,
+        ],
       });
     };
     const session = new SshSession({ title, address, user, pinnable: trust.pinnable, logIn }, await logIn(signal));
@@ -133,15 +163,23 @@ export class Access {
   #addressOf(host: Host): string {
     const address = host.address ?? this.#options.address;
     if (address !== undefined) return this.#options.address ?? address;
-    throw new PluginError(`${host.name} has no internal IPv4 address yet${host.machine ? `: its Machine is ${host.machine.phase ?? 'new'}` : ''}`, {
-      hints: [`To watch for one: ${pluginCommand('status', host.name, '--watch')}`, 'If you know its address, add --address ADDRESS.'],
-    });
+    throw new PluginError(
+      `${host.name} has no internal IPv4 address yet${host.machine ? `: its Machine is ${host.machine.phase ?? 'new'}` : ''}`,
+      {
+        hints: [
+          `To watch for one: ${pluginCommand('status', host.name, '--watch')}`,
+          'If you know its address, add --address ADDRESS.',
+        ],
+      },
+    );
   }
 
   async #userOf(host: Host): Promise<string> {
     const user = this.#options.username ?? (await this.operatorUser(host));
     if (user !== undefined) return user;
-    throw new UsageError(`nothing in the cluster says which user logs in to ${host.name}`, { hints: ['Add --username USER.'] });
+    throw new UsageError(`nothing in the cluster says which user logs in to ${host.name}`, {
+      hints: ['Add --username USER.'],
+    });
   }
 }
 

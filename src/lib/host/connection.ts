@@ -39,16 +39,30 @@ export class Connection {
 
   end(reason?: string): void {
     const hints = ['Run the command again: it goes on from what it finds.'];
-    this.#ended.abort(new ConnectionLost(`lost the SSH connection to ${this.#title}${reason ? `: ${reason}` : ''}`, { hints }));
+    this.#ended.abort(
+      new ConnectionLost(`lost the SSH connection to ${this.#title}${reason ? `: ${reason}` : ''}`, { hints }),
+    );
     this.#link.socket.destroy();
   }
 
   /** Waits for `work` while the connection lasts. If it stalls, by not calling `alive`, the connection is ended. */
-  async during<T>(signal: AbortSignal, work: (alive: () => void) => Promise<T>, stallMs: number = answerSeconds * 1000): Promise<T> {
+  async during<T>(
+    signal: AbortSignal,
+    work: (alive: () => void) => Promise<T>,
+    stallMs: number = answerSeconds * 1000,
+  ): Promise<T> {
     this.ended.throwIfAborted();
-    const stall = Number.isFinite(stallMs) ? setTimeout(() => this.end(`nothing came for ${stallMs / 1000}s`), stallMs) : undefined;
+    const stall = Number.isFinite(stallMs)
+      ? setTimeout(() => this.end(`nothing came for ${stallMs / 1000}s`), stallMs)
+      : undefined;
     try {
-      return await abortable(abortable(work(() => stall?.refresh()), this.ended), signal);
+      return await abortable(
+        abortable(
+          work(() => stall?.refresh()),
+          this.ended,
+        ),
+        signal,
+      );
     } catch (error) {
       signal.throwIfAborted();
       // A dying connection fails its calls just before it says that it has ended.
@@ -72,21 +86,28 @@ export class Connection {
   }
 
   async files(signal: AbortSignal): Promise<{ client: SftpClient; sftp: SFTPWrapper }> {
-    this.#sftp ??= this.#ask<SFTPWrapper>(this.ended, (done) => this.#link.client.sftp(done)).catch((error: unknown) => {
-      if (error instanceof PluginError) throw error;
-      throw new PluginError(`cannot start SFTP on ${this.#title}: ${messageOf(error)}`, {
-        hints: ["sshd_config needs its sftp Subsystem line, and the default shell's profile must print nothing."],
-      });
-    });
+    this.#sftp ??= this.#ask<SFTPWrapper>(this.ended, (done) => this.#link.client.sftp(done)).catch(
+      (error: unknown) => {
+        if (error instanceof PluginError) throw error;
+        throw new PluginError(`cannot start SFTP on ${this.#title}: ${messageOf(error)}`, {
+          hints: ["sshd_config needs its sftp Subsystem line, and the default shell's profile must print nothing."],
+        });
+      },
+    );
     const sftp = await abortable(this.#sftp, signal);
     // The client would log in itself, and start SFTP even for a command that needs none.
     this.#files.sftp = sftp;
-    if (sftp.listenerCount('error') === 0) sftp.on('error', (error: Error) => this.end(error.message)).on('close', () => this.end());
+    if (sftp.listenerCount('error') === 0)
+      sftp.on('error', (error: Error) => this.end(error.message)).on('close', () => this.end());
     return { client: this.#files, sftp };
   }
 
   #ask<T>(signal: AbortSignal, request: (done: (error: Error | undefined, answer: T) => void) => unknown): Promise<T> {
-    return this.during(signal, () => new Promise((resolve, reject) => void request((error, answer) => (error ? reject(error) : resolve(answer)))));
+    return this.during(
+      signal,
+      () =>
+        new Promise((resolve, reject) => void request((error, answer) => (error ? reject(error) : resolve(answer)))),
+    );
   }
 }
 

@@ -37,10 +37,16 @@ export async function download(copying: Copying, remote: string, local: string):
     if (depth > deepest) throw new PluginError(`${from} is more than ${deepest} folders deep`);
     if (!isFolder) {
       const part = to + partSuffix();
-      const step = (alive: () => void) => (done: number, _: number, total: number) => (alive(), progress.bytes(done, total));
+      const step = (alive: () => void) => (done: number, _: number, total: number) => (
+        alive(),
+        progress.bytes(done, total)
+      );
       progress.detail(posix.basename(from));
       try {
-        await explained(`cannot copy ${from} to ${to}`, connection.during(signal, (alive) => client.fastGet(from, part, { ...pipelining, step: step(alive) })));
+        await explained(
+          `cannot copy ${from} to ${to}`,
+          connection.during(signal, (alive) => client.fastGet(from, part, { ...pipelining, step: step(alive) })),
+        );
         copied.bytes += (await stat(part)).size;
         copied.files++;
         return await rename(part, to);
@@ -49,18 +55,30 @@ export async function download(copying: Copying, remote: string, local: string):
       }
     }
     await explained(`cannot make ${to}`, mkdir(to, { recursive: true }));
-    for (const { name, type } of await explained(`cannot list ${from}`, connection.during(signal, () => client.list(from)))) {
-      if (!isPlainName(name)) throw new PluginError(`the host lists "${name}" in ${from}, which could lead out of ${to}`);
+    for (const { name, type } of await explained(
+      `cannot list ${from}`,
+      connection.during(signal, () => client.list(from)),
+    )) {
+      if (!isPlainName(name))
+        throw new PluginError(`the host lists "${name}" in ${from}, which could lead out of ${to}`);
       if (type === 'l') copying.warn(`left out the link ${from}/${name}`);
       else await copy(`${from}/${name}`, join(to, name), type === 'd', depth + 1);
     }
   };
   const source = sftpPath(remote).replace(/(?<=[^:/])\/+$/, '');
   const kind = await kindOnHost(connection, source, signal);
-  if (!kind) throw new UsageError(`there is no ${remote} on the host`, { hints: ['In a POSIX shell, write the path with / or in quotes.'] });
+  if (!kind)
+    throw new UsageError(`there is no ${remote} on the host`, {
+      hints: ['In a POSIX shell, write the path with / or in quotes.'],
+    });
   const into = /[\\/]$/.test(local) || (await stat(local).catch(() => undefined))?.isDirectory();
   if (into) await explained(`cannot make ${local}`, mkdir(local, { recursive: true }));
-  await copy(source, into && isPlainName(posix.basename(source)) ? join(local, posix.basename(source)) : local, kind === 'folder', 0);
+  await copy(
+    source,
+    into && isPlainName(posix.basename(source)) ? join(local, posix.basename(source)) : local,
+    kind === 'folder',
+    0,
+  );
   return copied;
 }
 
@@ -70,7 +88,9 @@ export async function upload(copying: Copying, local: string, remote: string): P
   const copied = { files: 0, bytes: 0 };
   const moves: { from: string; to: string }[] = [];
   const copy = async (from: string, to: string, depth: number): Promise<void> => {
-    const stats = await stat(from).catch((error: unknown) => Promise.reject(new UsageError(`cannot read ${from}: ${systemReason(error)}`)));
+    const stats = await stat(from).catch((error: unknown) =>
+      Promise.reject(new UsageError(`cannot read ${from}: ${systemReason(error)}`)),
+    );
     if (depth > deepest) throw new UsageError(`${from} is more than ${deepest} folders deep`);
     if (stats.isDirectory()) {
       await session.makeFolder(to, { signal });
@@ -89,7 +109,9 @@ export async function upload(copying: Copying, local: string, remote: string): P
   };
   const { client } = await connection.files(signal);
   const typed = sftpPath(remote || '.');
-  const target = typed.startsWith('/') ? typed : posix.join(await connection.during(signal, () => client.realPath('.')), typed);
+  const target = typed.startsWith('/')
+    ? typed
+    : posix.join(await connection.during(signal, () => client.realPath('.')), typed);
   const into = /[\\/]$/.test(remote) || (await kindOnHost(connection, target, signal)) === 'folder';
   const to = into ? posix.join(target, basename(local)) : target;
   const windowsPath = (path: string): string => path.replace(/^\//, '').replaceAll('/', '\\');
@@ -97,23 +119,40 @@ export async function upload(copying: Copying, local: string, remote: string): P
     await session.makeFolder(posix.dirname(to), { signal });
     await copy(local, to, 0);
     // SFTP's own rename deletes the target first on older servers.
-    await replaceFiles(copying, moves.map(({ from, to }) => ({ from: windowsPath(from), to: windowsPath(to) })));
+    await replaceFiles(
+      copying,
+      moves.map(({ from, to }) => ({ from: windowsPath(from), to: windowsPath(to) })),
+    );
   } catch (error) {
-    await connection.during(AbortSignal.timeout(5000), () => Promise.all(moves.map(({ from }) => client.delete(from, true)))).catch(() => undefined);
+    await connection
+      .during(AbortSignal.timeout(5000), () => Promise.all(moves.map(({ from }) => client.delete(from, true))))
+      .catch(() => undefined);
     throw error;
   }
   return copied;
 }
 
-async function kindOnHost(connection: Connection, path: string, signal: AbortSignal): Promise<'file' | 'folder' | undefined> {
+async function kindOnHost(
+  connection: Connection,
+  path: string,
+  signal: AbortSignal,
+): Promise<'file' | 'folder' | undefined> {
   const { sftp } = await connection.files(signal);
-  return connection.during(signal, () => new Promise((resolve) => sftp.stat(path, (error, stats) => resolve(error ? undefined : stats.isDirectory() ? 'folder' : 'file'))));
+  return connection.during(
+    signal,
+    () =>
+      new Promise((resolve) =>
+        sftp.stat(path, (error, stats) => resolve(error ? undefined : stats.isDirectory() ? 'folder' : 'file')),
+      ),
+  );
 }
 
 async function explained<T>(what: string, work: Promise<T>): Promise<T> {
   try {
     return await work;
   } catch (error) {
-    throw error instanceof PluginError ? error : new PluginError(`${what}: ${messageOf(error).replace(/^\w+(->|: )/, '')}`);
+    throw error instanceof PluginError
+      ? error
+      : new PluginError(`${what}: ${messageOf(error).replace(/^\w+(->|: )/, '')}`);
   }
 }

@@ -7,7 +7,15 @@ import type { Trust } from './keys/trust.ts';
 import type { HostKey } from './session.ts';
 
 /** In the order of Go's client, so that we see the key that the operator would, and can pin it for the operator. */
-const keyAlgorithms: readonly ServerHostKeyAlgorithm[] = ['ecdsa-sha2-nistp256', 'ecdsa-sha2-nistp384', 'ecdsa-sha2-nistp521', 'rsa-sha2-256', 'rsa-sha2-512', 'ssh-rsa', 'ssh-ed25519'];
+const keyAlgorithms: readonly ServerHostKeyAlgorithm[] = [
+  'ecdsa-sha2-nistp256',
+  'ecdsa-sha2-nistp384',
+  'ecdsa-sha2-nistp521',
+  'rsa-sha2-256',
+  'rsa-sha2-512',
+  'ssh-rsa',
+  'ssh-ed25519',
+];
 const loginTimeoutMs = 30_000;
 
 export interface Credentials {
@@ -34,7 +42,12 @@ export function newSftpClient(): SftpClient & { client: Client; sftp?: SFTPWrapp
 }
 
 /** Logs in over `socket`, which is destroyed on failure. No key is offered before the host's own is trusted. */
-export function handshake(client: Client, socket: Duplex, { user, methods, trust }: Credentials, signal: AbortSignal): Promise<Link> {
+export function handshake(
+  client: Client,
+  socket: Duplex,
+  { user, methods, trust }: Credentials,
+  signal: AbortSignal,
+): Promise<Link> {
   return new Promise((resolve, reject) => {
     let hostKey: HostKey | undefined;
     let timer: NodeJS.Timeout | undefined;
@@ -51,7 +64,10 @@ export function handshake(client: Client, socket: Duplex, { user, methods, trust
     const abort = (): void => fail(signal.reason);
     const closed = (): void => fail(new HandshakeFailed('it closed the connection during the login'));
     const startTimer = (): void => {
-      timer = setTimeout(() => fail(new HandshakeFailed(`it did not finish the login in ${loginTimeoutMs / 1000}s`)), loginTimeoutMs);
+      timer = setTimeout(
+        () => fail(new HandshakeFailed(`it did not finish the login in ${loginTimeoutMs / 1000}s`)),
+        loginTimeoutMs,
+      );
     };
     const verify = async (wire: Buffer): Promise<void> => {
       hostKey = parsePublicKey(wire);
@@ -73,7 +89,8 @@ export function handshake(client: Client, socket: Duplex, { user, methods, trust
       // The known types first: a host that has lost them then shows another key, and is refused as changed.
       algorithms: { serverHostKey: [...new Set([...known, ...keyAlgorithms])] },
       // A verifier that returned its promise would count as a yes.
-      hostVerifier: (wire: Buffer, answer: (accepted: boolean) => void) => void verify(wire).then(() => answer(true), fail),
+      hostVerifier: (wire: Buffer, answer: (accepted: boolean) => void) =>
+        void verify(wire).then(() => answer(true), fail),
     };
     signal.addEventListener('abort', abort);
     client.on('close', closed).on('error', (error) => {

@@ -17,7 +17,9 @@ const keepStatus = '; exit $LASTEXITCODE';
 export function toPowerShell(words: readonly string[]): string {
   if (words.length === 1) return words[0] ?? '';
   // PowerShell takes the typographic quotes for quotes too.
-  const quoted = words.map((word) => (/^[\w.:\\/=+*?-]+$/.test(word) ? word : `'${word.replace(/['\u2018-\u201B]/g, '$&$&')}'`));
+  const quoted = words.map((word) =>
+    /^[\w.:\\/=+*?-]+$/.test(word) ? word : `'${word.replace(/['\u2018-\u201B]/g, '$&$&')}'`,
+  );
   return `& ${quoted.join(' ')}`;
 }
 
@@ -32,18 +34,26 @@ function scriptOf(words: readonly string[]): Buffer {
 }
 
 /** With no words, an interactive PowerShell. */
-export async function startCommand({ session, signal }: Reach, words: readonly string[], pty: PseudoTtyOptions | undefined): Promise<RemoteCommand> {
+export async function startCommand(
+  { session, signal }: Reach,
+  words: readonly string[],
+  pty: PseudoTtyOptions | undefined,
+): Promise<RemoteCommand> {
   const path = words.length > 0 ? `C:\\Windows\\Temp\\oc-windows-${randomBytes(8).toString('hex')}.ps1` : undefined;
   if (path) await session.write(path, scriptOf(words), { signal });
   const connection = await session.connection(signal);
-  const line = path ? `powershell.exe -NoProfile -ExecutionPolicy Bypass -File ${path} ${keepStatus}` : 'powershell.exe -NoLogo';
+  const line = path
+    ? `powershell.exe -NoProfile -ExecutionPolicy Bypass -File ${path} ${keepStatus}`
+    : 'powershell.exe -NoLogo';
   const channel = await connection.exec(line, { pty }, signal);
   const closed = new Promise<number>((resolve, reject) => {
-    channel.on('error', () => undefined).once('close', (code: unknown) => {
-      // Windows' statuses have 32 bits, and a failure must not become 0 here.
-      if (typeof code === 'number') resolve(code === 0 ? 0 : code & 0xff || 1);
-      else reject(new PluginError('the remote command was ended before it gave a status'));
-    });
+    channel
+      .on('error', () => undefined)
+      .once('close', (code: unknown) => {
+        // Windows' statuses have 32 bits, and a failure must not become 0 here.
+        if (typeof code === 'number') resolve(code === 0 ? 0 : code & 0xff || 1);
+        else reject(new PluginError('the remote command was ended before it gave a status'));
+      });
   });
   // Code that does not parse has not deleted itself.
   const tidy = async (): Promise<void> => {
@@ -51,5 +61,8 @@ export async function startCommand({ session, signal }: Reach, words: readonly s
     const { sftp } = await connection.files(patience);
     await connection.during(patience, () => promisify(sftp.unlink.bind(sftp))(sftpPath(path ?? '')));
   };
-  return { channel, ended: connection.during(signal, () => closed, Infinity).finally(() => path && tidy().catch(() => undefined)) };
+  return {
+    channel,
+    ended: connection.during(signal, () => closed, Infinity).finally(() => path && tidy().catch(() => undefined)),
+  };
 }

@@ -7,19 +7,33 @@ import { scriptFile, type ScriptFile } from './script-file.ts';
 import { messagesIn } from './script-output.ts';
 import { ScriptFailed, type ScriptOptions } from './session.ts';
 
-export async function runScriptOn(connection: Connection, title: string, script: string, request: object, options: ScriptOptions): Promise<unknown> {
+export async function runScriptOn(
+  connection: Connection,
+  title: string,
+  script: string,
+  request: object,
+  options: ScriptOptions,
+): Promise<unknown> {
   const file = scriptFile(script, request);
   const { sftp } = await connection.files(options.signal);
   const path = sftpPath(file.path);
   try {
-    await connection.during(options.signal, () => promisify(sftp.writeFile.bind(sftp) as Write)(path, file.content)).catch((error: unknown) => {
-      if (error instanceof PluginError || options.signal.aborted) throw error;
-      throw new PluginError(`cannot write to C:\\Windows\\Temp on ${title}: ${messageOf(error)}`, { hints: ['Its disk may be full. Free some space on C:.'] });
-    });
-    return await within(options.timeoutMs, options.signal, (signal) => replyOf(connection, title, file, { ...options, signal }));
+    await connection
+      .during(options.signal, () => promisify(sftp.writeFile.bind(sftp) as Write)(path, file.content))
+      .catch((error: unknown) => {
+        if (error instanceof PluginError || options.signal.aborted) throw error;
+        throw new PluginError(`cannot write to C:\\Windows\\Temp on ${title}: ${messageOf(error)}`, {
+          hints: ['Its disk may be full. Free some space on C:.'],
+        });
+      });
+    return await within(options.timeoutMs, options.signal, (signal) =>
+      replyOf(connection, title, file, { ...options, signal }),
+    );
   } catch (error) {
     // A script that never started has not deleted itself.
-    await connection.during(AbortSignal.timeout(5000), () => promisify(sftp.unlink.bind(sftp))(path)).catch(() => undefined);
+    await connection
+      .during(AbortSignal.timeout(5000), () => promisify(sftp.unlink.bind(sftp))(path))
+      .catch(() => undefined);
     if (!(error instanceof TimeUp) || options.signal.aborted) throw error;
     throw new PluginError(`${title} did not finish ${script}.ps1 in ${shortDuration(options.timeoutMs)}`, {
       hints: ['The host may be overloaded. Run the command again.'],
@@ -29,7 +43,12 @@ export async function runScriptOn(connection: Connection, title: string, script:
 
 type Write = (path: string, content: Buffer, done: (error?: Error | null) => void) => void;
 
-async function replyOf(connection: Connection, title: string, file: ScriptFile, { signal, onPiece }: ScriptOptions): Promise<unknown> {
+async function replyOf(
+  connection: Connection,
+  title: string,
+  file: ScriptFile,
+  { signal, onPiece }: ScriptOptions,
+): Promise<unknown> {
   const channel = await connection.exec(file.command, {}, signal);
   let stderr = '';
   channel.stderr.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-2000)));
@@ -42,7 +61,9 @@ async function replyOf(connection: Connection, title: string, file: ScriptFile, 
     }
     // Windows ends a session's programs before it closes the connection, as when it shuts down.
     if (stderr.trim() === '') connection.end('PowerShell ended with no reply');
-    throw new ScriptFailed(`PowerShell on ${title} ended with no reply`, { hints: stderr.trim().split(/\r?\n/).slice(0, 5) });
+    throw new ScriptFailed(`PowerShell on ${title} ended with no reply`, {
+      hints: stderr.trim().split(/\r?\n/).slice(0, 5),
+    });
   };
   try {
     return await connection.during(signal, read, Infinity);

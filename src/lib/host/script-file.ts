@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 
 export interface ScriptFile {
   /** Where it goes on the host. It deletes itself as it starts. */
@@ -33,7 +32,7 @@ function withIncludes(script: string, included: Set<string>): string {
 }
 
 function read(script: string): string {
-  return readFileSync(join(scriptsFolder(dirname(fileURLToPath(import.meta.url))), `${script}.ps1`), 'utf8');
+  return readFileSync(join(scriptsFolder(import.meta.dirname), `${script}.ps1`), 'utf8');
 }
 
 /** This module is at another depth in the bundle than in the source. */

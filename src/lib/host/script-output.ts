@@ -13,7 +13,11 @@ const messageSchema = v.pipe(
 export type Message = v.InferOutput<typeof messageSchema>;
 
 /** A script's messages, out of all that the host's shell prints. */
-export async function* messagesIn(output: AsyncIterable<Buffer>, marker: string, address: string): AsyncGenerator<Message> {
+export async function* messagesIn(
+  output: AsyncIterable<Buffer>,
+  marker: string,
+  address: string,
+): AsyncGenerator<Message> {
   let partial = '';
   let noise = 0;
   for await (const chunk of output) {

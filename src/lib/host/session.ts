@@ -10,10 +10,10 @@ export interface HostKey {
 export interface ScriptOptions {
   signal: AbortSignal;
   timeoutMs: number;
-/** Once started, it is waited for even after `signal` has fired. */
-finishes?: boolean;
-/** Gets what the script sends before its reply. The host waits while this does. */
-onPiece?: (piece: unknown) => void | Promise<void>;
+  /** Once started, it is waited for even after `signal` has fired. */
+  finishes?: boolean;
+  /** Gets what the script sends before its reply. The host waits while this does. */
+  onPiece?: (piece: unknown) => void | Promise<void>;
 }
 
 export interface TransferOptions {
@@ -36,9 +36,9 @@ export interface Session {
    */
   readonly hostKey: HostKey | undefined;
   /** The operator's `pub-key-hash` of the key that logged in. Undefined for one of ssh-agent's. */
-readonly keyHash: string | undefined;
-/** The live connection, for work that is not a script or an upload. */
-connection(signal: AbortSignal): Promise<Connection>;
+  readonly keyHash: string | undefined;
+  /** The live connection, for work that is not a script or an upload. */
+  connection(signal: AbortSignal): Promise<Connection>;
   /** Runs `payload/<script>.ps1` with `request` as its input, and gives its reply. */
   run(script: string, request: object, options: ScriptOptions): Promise<unknown>;
   upload(localPath: string, path: string, options: TransferOptions): Promise<void>;
@@ -48,7 +48,7 @@ connection(signal: AbortSignal): Promise<Connection>;
   /** Drops the connection, and tries until the host lets us in again with the same host key, or `signal` aborts. */
   reconnect(signal: AbortSignal): Promise<void>;
   /** A later call logs in again. */
-close(): void;
+  close(): void;
 }
 
 export class ConnectionLost extends PluginError {}

@@ -42,7 +42,8 @@ export class SshConfig {
     const [alias] = all('hostkeyalias');
     const hostName = all('hostname')[0]?.replaceAll('%h', name) ?? name;
     const port = typedPort ?? Number(all('port')[0] ?? 22);
-    if (!isPort(port)) throw new UsageError(`the SSH configuration gives ${name} the port "${all('port')[0]}", which is not one`);
+    if (!isPort(port))
+      throw new UsageError(`the SSH configuration gives ${name} the port "${all('port')[0]}", which is not one`);
     const [proxyJump] = all('proxyjump');
     const knownHosts = all('userknownhostsfile').flatMap((files) => files.split(/\s+/));
     return {
@@ -74,14 +75,23 @@ function withIncludes(path: string, depth: number): string {
     if (!/^include$/i.test(keyword)) return line;
     const patterns = (value.match(/"[^"]*"|\S+/g) ?? []).map((word) => word.replaceAll('"', ''));
     // What follows an Include belongs to the section that the Include is in.
-    return patterns.flatMap(filesMatching).map((file) => `${withIncludes(file, depth + 1)}\n${section}`).join('\n');
+    return patterns
+      .flatMap(filesMatching)
+      .map((file) => `${withIncludes(file, depth + 1)}\n${section}`)
+      .join('\n');
   };
-  return decodeText(readFileSync(path)).split(/\r\n|\r|\n/).map(expand).join('\n');
+  return decodeText(readFileSync(path))
+    .split(/\r\n|\r|\n/)
+    .map(expand)
+    .join('\n');
 }
 
 function filesMatching(pattern: string): string[] {
   const path = resolve(homedir(), '.ssh', fromHome(pattern));
   const folder = dirname(path);
   const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
-  return entries.filter((entry) => !entry.isDirectory() && matchesGlob(basename(path), entry.name)).map(({ name }) => join(folder, name)).sort();
+  return entries
+    .filter((entry) => !entry.isDirectory() && matchesGlob(basename(path), entry.name))
+    .map(({ name }) => join(folder, name))
+    .sort();
 }

@@ -4,7 +4,14 @@ import { atMost, pause } from '../abortable.ts';
 import { messageOf, PluginError } from '../errors.ts';
 import { type Connection, sftpPath } from './connection.ts';
 import { runScriptOn } from './run-script.ts';
-import { type HostKey, LoginRefused, type ScriptOptions, type Session, type TransferOptions, Unreachable } from './session.ts';
+import {
+  type HostKey,
+  LoginRefused,
+  type ScriptOptions,
+  type Session,
+  type TransferOptions,
+  Unreachable,
+} from './session.ts';
 
 export interface Login {
   connection: Connection;
@@ -77,7 +84,14 @@ export class SshSession implements Session {
   }
 
   write(path: string, content: Buffer, { signal }: TransferOptions): Promise<void> {
-    return this.#transfer(path, signal, ({ sftp }) => new Promise((resolve, reject) => sftp.writeFile(sftpPath(path), content, (error) => (error ? reject(error) : resolve()))));
+    return this.#transfer(
+      path,
+      signal,
+      ({ sftp }) =>
+        new Promise((resolve, reject) =>
+          sftp.writeFile(sftpPath(path), content, (error) => (error ? reject(error) : resolve())),
+        ),
+    );
   }
 
   makeFolder(path: string, { signal }: TransferOptions): Promise<void> {
@@ -98,7 +112,11 @@ export class SshSession implements Session {
     this.#login.connection.end();
   }
 
-  async #transfer(path: string, signal: AbortSignal, work: (files: Awaited<ReturnType<Connection['files']>>, alive: () => void) => Promise<void>): Promise<void> {
+  async #transfer(
+    path: string,
+    signal: AbortSignal,
+    work: (files: Awaited<ReturnType<Connection['files']>>, alive: () => void) => Promise<void>,
+  ): Promise<void> {
     const connection = await this.connection(signal);
     const files = await connection.files(signal);
     try {
@@ -107,10 +125,13 @@ export class SshSession implements Session {
       // Nothing else stops a copy that is under way.
       if (signal.aborted) connection.end();
       if (error instanceof PluginError || signal.aborted) throw error;
-      throw new PluginError(`cannot write ${path} on ${this.#target.title}: ${messageOf(error).replace(/^fastPut\S* (fastPut: )?| Local: .*/g, '')}`, {
-        hints: ['Its disk may be full. Free some space on C:, and run the command again.'],
-        cause: error,
-      });
+      throw new PluginError(
+        `cannot write ${path} on ${this.#target.title}: ${messageOf(error).replace(/^fastPut\S* (fastPut: )?| Local: .*/g, '')}`,
+        {
+          hints: ['Its disk may be full. Free some space on C:, and run the command again.'],
+          cause: error,
+        },
+      );
     }
   }
 
@@ -128,7 +149,10 @@ export class SshSession implements Session {
         await pause(waitMs, signal);
       }
     });
-    if (!login) throw failure instanceof Error ? failure : new Unreachable(`${this.#target.title} dropped the connection and has not come back`);
+    if (!login)
+      throw failure instanceof Error
+        ? failure
+        : new Unreachable(`${this.#target.title} dropped the connection and has not come back`);
     this.#login = login;
   }
 }

@@ -14,7 +14,11 @@ const known = /^(private_ip|ansible_host|ansible_ssh_host|ansible_user|ansible_s
 const windowsGroup = /^win(dows)?$/i;
 
 function keep(variables: Variables): Variables {
-  return Object.fromEntries(Object.entries(variables).map(([name, value]) => [name.toLowerCase(), value] as const).filter(([name]) => known.test(name)));
+  return Object.fromEntries(
+    Object.entries(variables)
+      .map(([name, value]) => [name.toLowerCase(), value] as const)
+      .filter(([name]) => known.test(name)),
+  );
 }
 
 /** An Ansible inventory as it is being read, in either syntax. */
@@ -47,15 +51,30 @@ export class Inventory {
     const depths = this.#depths();
     const members = new Map([...this.#groups.keys()].map((name) => [name, this.#membersOf(name)]));
     // As in Ansible, a deeper group's variable wins, then a later name's, and the host's own over all.
-    const byPrecedence = [...this.#groups].sort(([a], [b]) => (depths.get(a) ?? 0) - (depths.get(b) ?? 0) || (a < b ? -1 : 1));
+    const byPrecedence = [...this.#groups].sort(
+      ([a], [b]) => (depths.get(a) ?? 0) - (depths.get(b) ?? 0) || (a < b ? -1 : 1),
+    );
     const chosen = [...members].filter(([name]) => windowsGroup.test(name)).map(([, hosts]) => hosts);
-    return [...this.#hosts].filter(([name]) => chosen.length === 0 || chosen.some((hosts) => hosts.has(name))).map(([name, { variables: own, line }]) => {
-      const inherited = byPrecedence.filter(([group]) => group === 'all' || members.get(group)?.has(name)).map(([, { variables }]) => variables);
-      const all = Object.assign({}, ...inherited, own) as Variables;
-      const listed = { address: all.private_ip ?? all.ansible_host ?? all.ansible_ssh_host ?? name, username: all.ansible_user ?? all.ansible_ssh_user, line };
-      if (`${listed.address}${listed.username}`.includes('{{')) throw badLine(line, "this host's address or user is a Jinja template, which is not evaluated", 'Write the value itself.');
-      return listed;
-    });
+    return [...this.#hosts]
+      .filter(([name]) => chosen.length === 0 || chosen.some((hosts) => hosts.has(name)))
+      .map(([name, { variables: own, line }]) => {
+        const inherited = byPrecedence
+          .filter(([group]) => group === 'all' || members.get(group)?.has(name))
+          .map(([, { variables }]) => variables);
+        const all = Object.assign({}, ...inherited, own) as Variables;
+        const listed = {
+          address: all.private_ip ?? all.ansible_host ?? all.ansible_ssh_host ?? name,
+          username: all.ansible_user ?? all.ansible_ssh_user,
+          line,
+        };
+        if (`${listed.address}${listed.username}`.includes('{{'))
+          throw badLine(
+            line,
+            "this host's address or user is a Jinja template, which is not evaluated",
+            'Write the value itself.',
+          );
+        return listed;
+      });
   }
 
   #membersOf(name: string): Set<string> {
@@ -93,5 +112,7 @@ function expand(pattern: string, line?: number): string[] {
   const tails = expand(tail, line);
   requireWithinLimit(count * tails.length, line);
   const values = Array.from({ length: count }, (_, index) => first + index * Number(stride));
-  return values.flatMap((value) => tails.map((rest) => `${head}${letters ? String.fromCharCode(value) : String(value).padStart(width, '0')}${rest}`));
+  return values.flatMap((value) =>
+    tails.map((rest) => `${head}${letters ? String.fromCharCode(value) : String(value).padStart(width, '0')}${rest}`),
+  );
 }

@@ -30,12 +30,18 @@ export function readIni(text: string): Listed[] {
     const [, name, kind = 'hosts'] = /^\[\s*([^\s:\]]+)(?::([a-z]{2,}))?\s*\]\s*(?:[#;].*)?$/i.exec(content) ?? [];
     if (name !== undefined) {
       [group, part] = [name.toLowerCase(), kind.toLowerCase()];
-      if (!['hosts', 'vars', 'children'].includes(part)) throw badLine(line, `a section is [GROUP], [GROUP:vars] or [GROUP:children], not :${part}`);
+      if (!['hosts', 'vars', 'children'].includes(part))
+        throw badLine(line, `a section is [GROUP], [GROUP:vars] or [GROUP:children], not :${part}`);
       inventory.group(group);
     } else if (part === 'vars') {
       const [, key, value = ''] = /^(\w+)\s*=\s*(.*)$/.exec(content) ?? [];
       if (key === undefined) throw badLine(line, `under [${group}:vars], every line must be NAME=VALUE`);
-      inventory.addVariables(group, { [key]: value.replace(/\s+[#;].*/, '').replace(/^(["'])(.*)\1$/, '$2').replaceAll('\\\\', '\\') });
+      inventory.addVariables(group, {
+        [key]: value
+          .replace(/\s+[#;].*/, '')
+          .replace(/^(["'])(.*)\1$/, '$2')
+          .replaceAll('\\\\', '\\'),
+      });
     } else {
       const [first = '', ...rest] = wordsOf(content, line);
       if (part === 'children') inventory.group(group).children.add(first.toLowerCase());

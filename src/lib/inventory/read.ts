@@ -22,29 +22,46 @@ export async function readServers(path: string, username?: string): Promise<Serv
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of (path === '-' ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > mostMebibytes * 2 ** 20) throw new UsageError(`it is over ${mostMebibytes} MiB, which is the limit`);
+      if ((size += chunk.length) > mostMebibytes * 2 ** 20)
+        throw new UsageError(`it is over ${mostMebibytes} MiB, which is the limit`);
       chunks.push(chunk);
     }
     return parseServers(Buffer.concat(chunks), username);
   } catch (error) {
     if (!(error instanceof UsageError || (error instanceof Error && 'syscall' in error))) throw error;
-    throw new UsageError(`cannot read ${path === '-' ? 'stdin' : path}: ${systemReason(error)}`, { hints: error instanceof UsageError ? error.hints : [] });
+    throw new UsageError(`cannot read ${path === '-' ? 'stdin' : path}: ${systemReason(error)}`, {
+      hints: error instanceof UsageError ? error.hints : [],
+    });
   }
 }
 
 export function parseServers(bytes: Buffer, username?: string): Server[] {
   const servers = distinct(listedIn(asTyped(bytes)), username);
   if (servers.length > 0) return servers;
-  throw badLine(undefined, 'it lists no server', 'It may be a windows-instances ConfigMap, an Ansible inventory, a CSV with a header, or a list of addresses.');
+  throw badLine(
+    undefined,
+    'it lists no server',
+    'It may be a windows-instances ConfigMap, an Ansible inventory, a CSV with a header, or a list of addresses.',
+  );
 }
 
 /** Undoes what editors, Excel and word processors do to text. */
 function asTyped(bytes: Buffer): string {
-  if (/^(PK\x03\x04|\xd0\xcf\x11\xe0)/.test(bytes.toString('latin1', 0, 4))) throw badLine(undefined, 'it is a workbook or an archive, and not text', 'Save it as CSV.');
+  if (/^(PK\x03\x04|\xd0\xcf\x11\xe0)/.test(bytes.toString('latin1', 0, 4)))
+    throw badLine(undefined, 'it is a workbook or an archive, and not text', 'Save it as CSV.');
   const decoded = decodeText(bytes);
-  const text = (decoded.includes('\uFFFD') ? new TextDecoder('windows-1252').decode(bytes) : decoded).replace(/\x1a\s*$/, '');
+  const text = (decoded.includes('\uFFFD') ? new TextDecoder('windows-1252').decode(bytes) : decoded).replace(
+    /\x1a\s*$/,
+    '',
+  );
   if (/[^\P{Cc}\t\r\n\f]/u.test(text)) throw badLine(undefined, 'it is not a text file');
-  return text.normalize().replace(/\r*\n|\r/g, '\n').replace(/[\uFEFF\u200B]/g, '').replace(/\p{Zs}/gu, ' ').replace(/[\u201C\u201D]/g, '"').replace(/[\u2018\u2019]/g, "'");
+  return text
+    .normalize()
+    .replace(/\r*\n|\r/g, '\n')
+    .replace(/[\uFEFF\u200B]/g, '')
+    .replace(/\p{Zs}/gu, ' ')
+    .replace(/[\u201C\u201D]/g, '"')
+    .replace(/[\u2018\u2019]/g, "'");
 }
 
 /** The format is told from the content: people name these files anything. */
@@ -64,8 +81,13 @@ export function distinct(listed: readonly Listed[], fallback?: string): Server[]
   const servers = new Map<string, Server>();
   for (const { address: typed, username = fallback, line } of listed) {
     const address = toAddress(typed);
-    if (address === undefined) throw badLine(line, `${/^[\d.,]{1,20}$/.test(typed) ? typed : typed === '' ? 'an empty address' : 'the address'} is neither an IPv4 address nor a DNS name`);
-    if (username !== undefined && !isUsername(username)) throw badLine(line, `the user of ${address} is not a Windows user name`);
+    if (address === undefined)
+      throw badLine(
+        line,
+        `${/^[\d.,]{1,20}$/.test(typed) ? typed : typed === '' ? 'an empty address' : 'the address'} is neither an IPv4 address nor a DNS name`,
+      );
+    if (username !== undefined && !isUsername(username))
+      throw badLine(line, `the user of ${address} is not a Windows user name`);
     const earlier = servers.get(address);
     if (earlier?.username && username && earlier.username.toLowerCase() !== username.toLowerCase()) {
       throw badLine(line, `${address} is listed on line ${earlier.line} too, with another user`);

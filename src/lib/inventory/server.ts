@@ -15,17 +15,23 @@ export function badLine(line: number | undefined, cause: string, ...hints: strin
 }
 
 export function requireWithinLimit(count: number, line?: number): void {
-  if (count > mostServers) throw badLine(line, `there are more than ${mostServers.toLocaleString('en')} hosts, which is the limit`);
+  if (count > mostServers)
+    throw badLine(line, `there are more than ${mostServers.toLocaleString('en')} hosts, which is the limit`);
 }
 
 /** In the form that is a key of `windows-instances`. Undefined for what is neither an IPv4 address nor a DNS name. */
 export function toAddress(text: string): string | undefined {
   const address = text.trim().toLowerCase().replace(/\.$/, '');
-  if (/^[\d.,]+$/.test(address)) return /^((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.(?!$)|$)){4}$/.test(address) ? address : undefined;
-  return address.length <= 253 && address.split('.').every((label) => /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(label)) ? address : undefined;
+  if (/^[\d.,]+$/.test(address))
+    return /^((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.(?!$)|$)){4}$/.test(address) ? address : undefined;
+  return address.length <= 253 && address.split('.').every((label) => /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(label))
+    ? address
+    : undefined;
 }
 
 /** `user`, `DOMAIN\user` or `user@domain`. */
 export function isUsername(text: string): boolean {
-  return /^(?:[^\\/[\]:;|=,+*?<>"\p{Cc}]{1,64}\\)?[^\\/[\]:;|=,+*?<>"\p{Cc}]{1,104}$/u.test(text) && text === text.trim();
+  return (
+    /^(?:[^\\/[\]:;|=,+*?<>"\p{Cc}]{1,64}\\)?[^\\/[\]:;|=,+*?<>"\p{Cc}]{1,104}$/u.test(text) && text === text.trim()
+  );
 }

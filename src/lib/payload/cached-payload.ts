@@ -38,11 +38,13 @@ export class CachedPayload implements Payload {
   }
 
   async readText(file: PayloadFile, signal: AbortSignal): Promise<string> {
-  const content = (await this.isCached(file, signal)) ? this.#cache.read(file, signal) : this.#supply.read(file, signal);
-  return decodeText((await collect(content, 1024 * 1024)) ?? Buffer.alloc(0));
-}
+    const content = (await this.isCached(file, signal))
+      ? this.#cache.read(file, signal)
+      : this.#supply.read(file, signal);
+    return decodeText((await collect(content, 1024 * 1024)) ?? Buffer.alloc(0));
+  }
 
-fetch(files: readonly PayloadFile[], options: FetchOptions): Promise<Map<string, PackedFile>> {
+  fetch(files: readonly PayloadFile[], options: FetchOptions): Promise<Map<string, PackedFile>> {
     return this.#inTurn(async () => {
       const cached = await pLimit(filesAtOnce).map(files, (file) => this.isCached(file, options.signal));
       const missing = new Map(files.filter((_, index) => !cached[index]).map((file) => [file.sha256, file]));

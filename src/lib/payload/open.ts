@@ -77,7 +77,7 @@ async function isForThisCluster(source: Source, script: ListedFile, { api, signa
 }
 
 async function readNetworkScript({ operator, pod, records, signal }: Opening): Promise<Buffer | undefined> {
-if (!operator.contract.wicd) return undefined;
+  if (!operator.contract.wicd) return undefined;
   try {
     return (await pod?.readNetworkScript(signal)) ?? records.networkScript;
   } catch (error) {

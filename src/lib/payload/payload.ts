@@ -24,8 +24,8 @@ export interface Payload {
   readonly origin: string;
   readonly files: readonly PayloadFile[];
   /** A small text file, from the cache if it is there. */
-readText(file: PayloadFile, signal: AbortSignal): Promise<string>;
-/** Whether the cache has the file, undamaged. */
+  readText(file: PayloadFile, signal: AbortSignal): Promise<string>;
+  /** Whether the cache has the file, undamaged. */
   isCached(file: PayloadFile, signal: AbortSignal): Promise<boolean>;
   /**
    * Gives the files by their `path`. After this they need no running operator. Even with no files, it saves the list

@@ -7,8 +7,8 @@ export interface Connection {
   url: string;
   agent: Agent;
   token: string;
-/** It becomes the field manager of what is written. */
-userAgent?: string;
+  /** It becomes the field manager of what is written. */
+  userAgent?: string;
 }
 
 export class ApiError extends Error {
@@ -44,10 +44,10 @@ export class Api {
   }
 
   as(userAgent: string): Api {
-  return new Api({ ...this.#connection, userAgent }, this.#signal);
-}
+    return new Api({ ...this.#connection, userAgent }, this.#signal);
+  }
 
-get<T = KubeObject>(path: string): Promise<T | undefined> {
+  get<T = KubeObject>(path: string): Promise<T | undefined> {
     return this.send<T>('GET', path).catch(tolerate(404));
   }
 

@@ -34,7 +34,9 @@ export class Mirror<T extends Resource> {
   }
 
   get(name: string | undefined, namespace?: string): T | undefined {
-    return this.all().find(({ metadata }) => metadata.name === name && (!namespace || metadata.namespace === namespace));
+    return this.all().find(
+      ({ metadata }) => metadata.name === name && (!namespace || metadata.namespace === namespace),
+    );
   }
 
   /** Reports what exists as new, then each change. */

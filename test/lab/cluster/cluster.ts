@@ -31,7 +31,12 @@ export interface Seen {
   budgets: Mirror<KubeObject>;
 }
 
-export function openCluster(controlPlane: ControlPlane, settings: Settings, hosts: Hosts, signal: AbortSignal): Cluster {
+export function openCluster(
+  controlPlane: ControlPlane,
+  settings: Settings,
+  hosts: Hosts,
+  signal: AbortSignal,
+): Cluster {
   setMaxListeners(0, signal);
   const api = controlPlane.api.until(signal);
   const seen: Seen = {

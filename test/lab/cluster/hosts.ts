@@ -23,10 +23,10 @@ export class Hosts {
   }
 
   ignition(): Promise<string> {
-  return this.#common.ignition();
-}
+    return this.#common.ignition();
+  }
 
-all(): WindowsHost[] {
+  all(): WindowsHost[] {
     return [...this.#running.keys()];
   }
 

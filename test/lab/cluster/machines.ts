@@ -103,7 +103,12 @@ export async function createLinuxNodes(cluster: Cluster): Promise<void> {
   await createMachine(cluster, { ...worker, machineSet: 'worker', ageMs: 720 * HOUR_MS });
   await Promise.all([
     createLinuxNode(cluster, CONTROL_PLANE_NODE.name, CONTROL_PLANE_NODE.address, 'control-plane'),
-    createLinuxNode(cluster, platforms[cluster.settings.platform].nodeName(worker.name, worker.address), worker.address, 'worker'),
+    createLinuxNode(
+      cluster,
+      platforms[cluster.settings.platform].nodeName(worker.name, worker.address),
+      worker.address,
+      'worker',
+    ),
   ]);
 }
 

@@ -9,12 +9,19 @@ import { createServiceAccount, grant, type Rule } from './rbac.ts';
 
 /** What OLM, the administrator and OpenShift's own services have made by the time the operator first runs. */
 export async function installOperator(cluster: Cluster): Promise<void> {
-  await Promise.all([secrets(cluster), daemonRights(cluster), createServiceAccount(cluster.api, cluster.settings.namespace, OPERATOR)]);
+  await Promise.all([
+    secrets(cluster),
+    daemonRights(cluster),
+    createServiceAccount(cluster.api, cluster.settings.namespace, OPERATOR),
+  ]);
   await deployment(cluster, await clusterServiceVersion(cluster));
 }
 
 async function secrets({ api, settings: { namespace, privateKey, proxy } }: Cluster): Promise<void> {
-  await api.create(paths.secrets(namespace), { metadata: { name: KEY_SECRET }, data: { [KEY_FIELD]: toBase64(privateKey) } });
+  await api.create(paths.secrets(namespace), {
+    metadata: { name: KEY_SECRET },
+    data: { [KEY_FIELD]: toBase64(privateKey) },
+  });
 
   const serviceCa = await createAuthority('openshift-service-serving-signer');
   const { cert, key } = await serviceCa.issueServing([`windows-exporter.${namespace}.svc`]);
@@ -32,12 +39,19 @@ async function daemonRights({ api, settings: { namespace, release } }: Cluster):
   const account = await createServiceAccount(api, namespace, WICD);
   const servicesMaps: Rule = { namespace, resources: ['configmaps'], verbs: ['get', 'list', 'watch'] };
   if (!release.features.wicdCertificates) {
-    return grant(api, WICD, account, [servicesMaps, { resources: ['nodes'], verbs: ['get', 'list', 'watch', 'patch'] }]);
+    return grant(api, WICD, account, [
+      servicesMaps,
+      { resources: ['nodes'], verbs: ['get', 'list', 'watch', 'patch'] },
+    ]);
   }
   const common: Rule[] = [
     servicesMaps,
     { resources: ['configmaps', 'nodes'], verbs: ['get', 'list'] },
-    { apiGroups: ['certificates.k8s.io'], resources: ['certificatesigningrequests'], verbs: ['create', 'get', 'list', 'watch'] },
+    {
+      apiGroups: ['certificates.k8s.io'],
+      resources: ['certificatesigningrequests'],
+      verbs: ['create', 'get', 'list', 'watch'],
+    },
   ];
   await Promise.all([
     grant(api, WICD, account, [...common, { resources: ['nodes'], verbs: ['patch', 'update'] }]),

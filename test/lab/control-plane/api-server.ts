@@ -43,7 +43,10 @@ export async function startApiServer(site: Site, etcdUrl: string, credentials: C
     return name;
   };
   const [token, userToken] = [newToken(), newToken()];
-  const signingKey = file('service-accounts.key', credentials.serviceAccountKey.export({ type: 'sec1', format: 'pem' }));
+  const signingKey = file(
+    'service-accounts.key',
+    credentials.serviceAccountKey.export({ type: 'sec1', format: 'pem' }),
+  );
   const port = await freePort();
   const url = `https://${LOOPBACK}:${port}`;
   const agent = new Agent({ ca: credentials.ca, keepAlive: true });

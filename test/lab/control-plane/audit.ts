@@ -67,7 +67,10 @@ export class Audit {
   writesSince(mark: number): AuditedRequest[] {
     return this.requestsSince(mark).filter(
       ({ verb, uri, resource, subresource }) =>
-        WRITE_VERBS.includes(verb) && !resource?.endsWith('reviews') && subresource !== 'exec' && !/[?&]dryRun=/.test(uri),
+        WRITE_VERBS.includes(verb) &&
+        !resource?.endsWith('reviews') &&
+        subresource !== 'exec' &&
+        !/[?&]dryRun=/.test(uri),
     );
   }
 }

@@ -20,14 +20,18 @@ export function budgets(cluster: Cluster): Queue {
     const { spec, status } = budget as unknown as Budget;
     const covered = seen.pods
       .all()
-      .filter(({ metadata }) => metadata.namespace === namespace && spec.selector && selects(spec.selector, metadata.labels));
+      .filter(
+        ({ metadata }) => metadata.namespace === namespace && spec.selector && selects(spec.selector, metadata.labels),
+      );
     const staying = covered.filter(({ metadata }) => !metadata.deletionTimestamp);
     const disrupted = Object.keys(status.disruptedPods ?? {});
     const finished = disrupted.filter((pod) => !staying.some(({ metadata }) => metadata.name === pod));
 
     const expectedPods = Math.max(covered.length, sizes.get(uid) ?? 0);
     sizes.set(uid, expectedPods);
-    const currentHealthy = staying.filter((pod) => hasCondition(pod, 'Ready') && !disrupted.includes(pod.metadata.name)).length;
+    const currentHealthy = staying.filter(
+      (pod) => hasCondition(pod, 'Ready') && !disrupted.includes(pod.metadata.name),
+    ).length;
     const desiredHealthy =
       spec.maxUnavailable === undefined
         ? share(spec.minAvailable ?? 0, expectedPods)
@@ -37,7 +41,10 @@ export function budgets(cluster: Cluster): Queue {
     if (finished.length === 0 && Object.entries(counts).every(([field, count]) => status[field] === count)) return;
 
     const disruptedPods = Object.fromEntries(finished.map((pod) => [pod, null]));
-    await api.patchStatus(paths.budgets(namespace, name), { metadata: unchanged(budget), status: { ...counts, disruptedPods } });
+    await api.patchStatus(paths.budgets(namespace, name), {
+      metadata: unchanged(budget),
+      status: { ...counts, disruptedPods },
+    });
   }
   return control(cluster, seen.budgets, reconcile, [seen.pods]);
 }

@@ -26,6 +26,9 @@ export function csrSigner(cluster: Cluster): Queue {
       names,
       seconds: expirationSeconds ?? DEFAULT_SECONDS,
     });
-    await api.patchStatus(paths.csrs(csr.metadata.name), { metadata: unchanged(csr), status: { certificate: toBase64(certificate) } });
+    await api.patchStatus(paths.csrs(csr.metadata.name), {
+      metadata: unchanged(csr),
+      status: { certificate: toBase64(certificate) },
+    });
   });
 }

@@ -21,7 +21,9 @@ const CONTROLLERS = [
   healthChecks,
   heartbeats,
   taints,
-  hybridSubnets, scheduler, pods,
+  hybridSubnets,
+  scheduler,
+  pods,
   budgets,
 ];
 

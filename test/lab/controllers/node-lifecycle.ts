@@ -49,6 +49,9 @@ export function taints(cluster: Cluster): Queue {
       .filter(([key, applies]) => applies(node) && !current.some((taint) => taint.key === key))
       .map(([key]): Taint => ({ key, effect: 'NoSchedule' }));
     if (kept.length === current.length && added.length === 0) return;
-    await cluster.api.patch(paths.nodes(node.metadata.name), { metadata: unchanged(node), spec: { taints: [...kept, ...added] } });
+    await cluster.api.patch(paths.nodes(node.metadata.name), {
+      metadata: unchanged(node),
+      spec: { taints: [...kept, ...added] },
+    });
   });
 }

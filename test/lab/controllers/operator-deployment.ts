@@ -41,7 +41,10 @@ export function operatorDeployment(cluster: Cluster, operator: Operator): Queue 
     const { selector, template } = deployment.spec;
     const name = `${OPERATOR}-${TEMPLATE_HASH}`;
     const labels = { ...template.metadata.labels, 'pod-template-hash': TEMPLATE_HASH };
-    const replicaSet = { metadata: { name, labels, ownerReferences: controlledBy(deployment) }, spec: { selector, template } };
+    const replicaSet = {
+      metadata: { name, labels, ownerReferences: controlledBy(deployment) },
+      spec: { selector, template },
+    };
     await api.create(paths.replicaSets(namespace), replicaSet).catch(tolerate(409));
     const ownerReferences = controlledBy(await api.read<KubeObject>(paths.replicaSets(namespace, name)));
 

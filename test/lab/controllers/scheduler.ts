@@ -9,7 +9,13 @@ export function scheduler(cluster: Cluster): Queue {
   return control(cluster, seen.pods, async ({ metadata: { name, namespace }, spec }) => {
     if (spec.nodeName || namespace !== settings.namespace) return;
     const wanted = Object.entries(spec.nodeSelector ?? {});
-    const node = seen.nodes.all().find(({ metadata }) => wanted.every(([key, value]) => metadata.labels?.[key] === value));
-    if (node) await api.create(`${paths.pods(namespace, name)}/binding`, { metadata: { name }, target: { name: node.metadata.name } });
+    const node = seen.nodes
+      .all()
+      .find(({ metadata }) => wanted.every(([key, value]) => metadata.labels?.[key] === value));
+    if (node)
+      await api.create(`${paths.pods(namespace, name)}/binding`, {
+        metadata: { name },
+        target: { name: node.metadata.name },
+      });
   });
 }

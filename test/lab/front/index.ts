@@ -42,7 +42,10 @@ export class Front {
     this.#upstream = new Upstream(controlPlane);
     this.#server = createServer({ ...controlPlane.serving, keepAliveTimeout: 0 })
       .on('request', (incoming, response) => void this.#answer(incoming, response).catch(() => response.destroy()))
-      .on('upgrade', (incoming, socket, head) => void this.#upgrade(incoming, socket, head).catch(() => socket.destroy()))
+      .on(
+        'upgrade',
+        (incoming, socket, head) => void this.#upgrade(incoming, socket, head).catch(() => socket.destroy()),
+      )
       .on('connection', (socket) => this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket))));
   }
 
@@ -87,7 +90,8 @@ export class Front {
     const request = requests.describeRequest(incoming, body);
     const verdict = (await this.#screen(request)) ?? this.#version(request);
     if (verdict) return reply(verdict, response);
-    if (POD_STREAM.exec(request.path)?.[3] !== 'log') return this.#upstream.forward(incoming, body, response, request.watch);
+    if (POD_STREAM.exec(request.path)?.[3] !== 'log')
+      return this.#upstream.forward(incoming, body, response, request.watch);
 
     const found = await this.#findContainer(incoming, request);
     if ('status' in found) reply(found, response);

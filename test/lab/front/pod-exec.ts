@@ -35,7 +35,11 @@ export async function servePodExec(
     feed(execution, socket);
     if (!wants('stdin')) child.stdin?.end();
     socket.once('close', () => child.exitCode === null && child.signalCode === null && killGroup(child));
-    await Promise.all([once(child, 'exit'), pump(stdout, STDOUT, wants('stdout')), pump(stderr, STDERR, wants('stderr'))]);
+    await Promise.all([
+      once(child, 'exit'),
+      pump(stdout, STDOUT, wants('stdout')),
+      pump(stderr, STDERR, wants('stderr')),
+    ]);
     return exitStatus(child.exitCode ?? 137);
   }
 

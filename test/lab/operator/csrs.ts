@@ -7,7 +7,8 @@ import type { Run } from './run.ts';
 /** Approves WICD's requests, and the kubelet's of a host that has an entry. */
 export async function reviewCsr(run: Run, name: string): Promise<void> {
   const csr = run.cluster.seen.csrs.get(name);
-  if (csr && isPending(csr) && (isFromDaemon(run, csr) || isFromEntry(run, csr))) await approve(run.api, csr, 'WMCOApprove');
+  if (csr && isPending(csr) && (isFromDaemon(run, csr) || isFromEntry(run, csr)))
+    await approve(run.api, csr, 'WMCOApprove');
 }
 
 function isFromDaemon({ cluster: { seen, settings } }: Run, csr: Csr): boolean {

@@ -18,7 +18,8 @@ export async function reconcileEntries(run: Run): Promise<void> {
     try {
       await bringUpToDate(run, { host: await logIn(run, address, user), user, byoh: true, release }, node);
     } catch (error) {
-      if (list) await emit(run, 'ConfigMap', list, 'InstanceSetupFailure', `error configuring host with address ${address}`);
+      if (list)
+        await emit(run, 'ConfigMap', list, 'InstanceSetupFailure', `error configuring host with address ${address}`);
       throw new Error(`error configuring host with address ${address}: ${(error as Error).message}`, { cause: error });
     }
   }
@@ -30,7 +31,10 @@ export async function reconcileEntries(run: Run): Promise<void> {
 
 function parseEntry({ cluster }: Run, key: string, value: string): { address: string; user: string } {
   const user = /^username=(.*)$/s.exec(value)?.[1];
-  if (user === undefined) throw new Error(`unable to parse instances from ConfigMap: unable to get username for ${key}: data has an incorrect format`);
+  if (user === undefined)
+    throw new Error(
+      `unable to parse instances from ConfigMap: unable to get username for ${key}: data has an incorrect format`,
+    );
   const address = /^[\d.]+$/.test(key) ? key : cluster.hosts.resolve(key)?.address;
   if (!address) throw new Error(`unable to parse instances from ConfigMap: lookup ${key}: no such host`);
   return { address, user };

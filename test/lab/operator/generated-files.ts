@@ -15,7 +15,10 @@ export async function generatedFiles(run: Run): Promise<Record<string, string>> 
   const { api, cluster } = run;
   const { namespace, release, platform, mirrors } = cluster.settings;
   await api.create(paths.secrets(namespace), tokenSecret(WICD, WICD)).catch(tolerate(409));
-  const [bootstrap, wicd] = [await token(run, MCO_NAMESPACE, 'node-bootstrapper-token'), await token(run, namespace, WICD)];
+  const [bootstrap, wicd] = [
+    await token(run, MCO_NAMESPACE, 'node-bootstrapper-token'),
+    await token(run, namespace, WICD),
+  ];
   const { spec } = await api.read(paths.controllerConfigs('machine-config-controller'));
   const tls = await api.read<Secret>(paths.secrets(namespace, TLS_SECRET));
   const proxyCa = (await api.get(paths.configMaps(namespace, 'trusted-ca')))?.data['ca-bundle.crt'] ?? '';
@@ -38,11 +41,15 @@ export async function generatedFiles(run: Run): Promise<Record<string, string>> 
   };
 }
 
-/** The two files of a worker's ignition that wmcb takes. */
-export async function workerIgnition(api: Api): Promise<string> {
+/** What wmcb takes from a worker's ignition: the cloud provider and two files. */
+export async function workerIgnition(api: Api, platform: string): Promise<string> {
   const { data = {} } = await api.read<Secret>(paths.secrets(MCO_NAMESPACE, 'node-bootstrapper-token'));
   const { spec } = await api.read(paths.controllerConfigs('machine-config-controller'));
-  return JSON.stringify({ 'bootstrap-kubeconfig': kubeconfig('kubelet', data), 'kubelet-ca.crt': fromBase64(spec.kubeAPIServerServingCAData) });
+  return JSON.stringify({
+    cloud: platform.toLowerCase(),
+    'bootstrap-kubeconfig': kubeconfig('kubelet', data),
+    'kubelet-ca.crt': fromBase64(spec.kubeAPIServerServingCAData),
+  });
 }
 
 async function token(run: Run, namespace: string, name: string): Promise<Record<string, string>> {
@@ -67,7 +74,9 @@ async function workerFiles({ api }: Run): Promise<(path: string) => string> {
     .filter(({ metadata }) => metadata.name.startsWith('rendered-worker-'))
     .sort((one, other) => other.metadata.creationTimestamp.localeCompare(one.metadata.creationTimestamp));
   return (path) => {
-    const [type, data] = newest?.spec.config.storage.files.find((file: Untyped) => file.path === path).contents.source.split(',');
+    const [type, data] = newest?.spec.config.storage.files
+      .find((file: Untyped) => file.path === path)
+      .contents.source.split(',');
     return type.endsWith('base64') ? fromBase64(data) : decodeURIComponent(data);
   };
 }
@@ -75,7 +84,10 @@ async function workerFiles({ api }: Run): Promise<(path: string) => string> {
 function forWindows(providersYaml: string): string {
   const config = parse(providersYaml);
   for (const provider of config.providers) {
-    Object.assign(provider, { name: `${provider.name}.exe`, defaultCacheDuration: `${provider.defaultCacheDuration}0m0s` });
+    Object.assign(provider, {
+      name: `${provider.name}.exe`,
+      defaultCacheDuration: `${provider.defaultCacheDuration}0m0s`,
+    });
   }
   return stringify(config);
 }
@@ -88,7 +100,11 @@ function kubeletConf({ features }: Release): string {
     syncFrequency: '0s',
     rotateCertificates: true,
     serverTLSBootstrap: true,
-    authentication: { x509: { clientCAFile: 'C:\\k\\kubelet-ca.crt' }, webhook: { cacheTTL: '0s' }, anonymous: { enabled: false } },
+    authentication: {
+      x509: { clientCAFile: 'C:\\k\\kubelet-ca.crt' },
+      webhook: { cacheTTL: '0s' },
+      anonymous: { enabled: false },
+    },
     authorization: { webhook: { cacheAuthorizedTTL: '0s', cacheUnauthorizedTTL: '0s' } },
     clusterDomain: 'cluster.local',
     clusterDNS: ['172.30.0.10'],
@@ -109,7 +125,10 @@ function kubeletConf({ features }: Release): string {
     registerNode: true,
     containerRuntimeEndpoint: 'npipe://./pipe/containerd-containerd',
     enforceNodeAllocatable: newer ? ['none'] : [],
-    ...(newer && { enableSystemLogHandler: true, evictionHard: { 'imagefs.available': '15%', 'nodefs.available': '10%' } }),
+    ...(newer && {
+      enableSystemLogHandler: true,
+      evictionHard: { 'imagefs.available': '15%', 'nodefs.available': '10%' },
+    }),
   });
 }
 
@@ -117,11 +136,15 @@ const MIRROR = `https://mirror.${DOMAIN}:5000/v2`;
 const server = (url: string): string => `server = "${url}"\n\noverride_path = true\n`;
 const mirror = (url: string, capabilities: string): string =>
   `\n[host."${url}"]\n  capabilities = [${capabilities}]\n  override_path = true\n` +
-  (url.startsWith(MIRROR) ? `  [host."${url}".header]\n    authorization = "Basic ${toBase64('mirror-user:mirror-password')}"\n` : '');
+  (url.startsWith(MIRROR)
+    ? `  [host."${url}".header]\n    authorization = "Basic ${toBase64('mirror-user:mirror-password')}"\n`
+    : '');
 
 /** Worked out by hand for the mirror sets of `cluster/registries.ts`. */
 const MIRROR_FILES = {
   'C:\\k\\containerd\\registries\\mcr.microsoft.com\\hosts.toml':
-    server('https://mcr.microsoft.com/v2') + mirror(`https://backup.${DOMAIN}/v2/windows`, '"pull"') + mirror(MIRROR, '"pull", "resolve"'),
+    server('https://mcr.microsoft.com/v2') +
+    mirror(`https://backup.${DOMAIN}/v2/windows`, '"pull"') +
+    mirror(MIRROR, '"pull", "resolve"'),
   'C:\\k\\containerd\\registries\\quay.io\\hosts.toml': server(`${MIRROR}/quay`) + mirror(`${MIRROR}/quay`, '"pull"'),
 };

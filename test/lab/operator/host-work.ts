@@ -28,7 +28,10 @@ export function put(host: WindowsHost, path: string, content: string | Buffer): 
     writeFileSync(file, content);
   } catch (error) {
     const doubled = path.replace(/\\(?=[^\\]*$)/, '\\\\');
-    throw new Error(`error transferring files to Windows VM: error initializing ${doubled} file on Windows VM: sftp: "Failure" (SSH_FX_FAILURE)`, { cause: error });
+    throw new Error(
+      `error transferring files to Windows VM: error initializing ${doubled} file on Windows VM: sftp: "Failure" (SSH_FX_FAILURE)`,
+      { cause: error },
+    );
   }
 }
 

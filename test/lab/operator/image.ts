@@ -35,15 +35,18 @@ export class Image {
   }
 
   /** The command is killed when `containerEnded` fires. */
-exec([program = '', ...args]: string[], containerEnded: AbortSignal): Execution {
-    if (![...PROGRAMS, OPERATOR].includes(program)) throw new Error(`executable file \`${program}\` not found in $PATH`);
+  exec([program = '', ...args]: string[], containerEnded: AbortSignal): Execution {
+    if (![...PROGRAMS, OPERATOR].includes(program))
+      throw new Error(`executable file \`${program}\` not found in $PATH`);
     const dials = args.some((arg) => arg.includes('/dev/tcp/'));
-    const translated = dials ? this.#toLoopback(args) : args.map((arg) => arg.replace(/^\/payload(?=\/|$)/, this.payload));
+    const translated = dials
+      ? this.#toLoopback(args)
+      : args.map((arg) => arg.replace(/^\/payload(?=\/|$)/, this.payload));
     const child = this.#lifeline.spawn(join(this.#bin, program), translated, { env: { PATH: this.#bin } });
     const kill = (): void => killGroup(child);
-containerEnded.addEventListener('abort', kill);
-child.once('exit', () => containerEnded.removeEventListener('abort', kill));
-if (!child.stdout || !child.stderr) throw new Error('the command has no output');
+    containerEnded.addEventListener('abort', kill);
+    child.once('exit', () => containerEnded.removeEventListener('abort', kill));
+    if (!child.stdout || !child.stderr) throw new Error('the command has no output');
     return { child, stdout: child.stdout, stderr: child.stderr };
   }
 

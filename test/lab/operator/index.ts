@@ -37,8 +37,15 @@ export class Operator {
     const end = new AbortController();
     const signal = AbortSignal.any([end.signal, cluster.signal]);
     setMaxListeners(0, signal);
-const log = new OperatorLog(cluster.settings.logFormat);
-    const run = { cluster, api: cluster.api.until(signal).as(`${OPERATOR}/v0.0.0`), signal, log, deeds: this.deeds, troubles: this.troubles };
+    const log = new OperatorLog(cluster.settings.logFormat);
+    const run = {
+      cluster,
+      api: cluster.api.until(signal).as(`${OPERATOR}/v0.0.0`),
+      signal,
+      log,
+      deeds: this.deeds,
+      troubles: this.troubles,
+    };
     log.info('version', 'operator', { version: cluster.settings.release.version });
     await publishServices(run, cluster.settings.release);
     await remakeEndpoints(run);
@@ -63,10 +70,14 @@ const log = new OperatorLog(cluster.settings.logFormat);
 
   /** Resolves when it has reacted to all that has happened. A failure that waits to be retried does not count. */
   async idle(): Promise<void> {
-    await waitFor('the operator to be idle', async () => {
-      await catchUp(this.#cluster);
-      return this.#life && Object.values(this.#life.queues).every((queue) => !queue.busy);
-    }, { timeoutMs: 120_000 });
+    await waitFor(
+      'the operator to be idle',
+      async () => {
+        await catchUp(this.#cluster);
+        return this.#life && Object.values(this.#life.queues).every((queue) => !queue.busy);
+      },
+      { timeoutMs: 120_000 },
+    );
   }
 
   /** Ends its troubles and has it look at every host, as on a start. Gives what it then did. */
@@ -77,7 +88,8 @@ const log = new OperatorLog(cluster.settings.logFormat);
     this.troubles.leavesKubeletRunning.clear();
     const { machines, nodes } = this.#cluster.seen;
     const queues = this.#life?.queues;
-    for (const { metadata } of machines.all().filter((machine) => isWatched(this.run, machine))) queues?.machines.add(metadata.name);
+    for (const { metadata } of machines.all().filter((machine) => isWatched(this.run, machine)))
+      queues?.machines.add(metadata.name);
     for (const { metadata } of nodes.all()) queues?.reboots.add(metadata.name);
     queues?.entries.add(INSTANCES);
     await this.idle();

@@ -19,7 +19,10 @@ export async function encryptUsername(user: string, privateKey: Buffer): Promise
     passwords: [privateKey.toString()],
     config: { s2kIterationCountByte: 96, preferredSymmetricAlgorithm: openpgp.enums.symmetric.aes128 },
   });
-  return String(armored).split('\n').filter((line) => line !== '' && !line.startsWith('-----')).join(MARKER);
+  return String(armored)
+    .split('\n')
+    .filter((line) => line !== '' && !line.startsWith('-----'))
+    .join(MARKER);
 }
 
 export function armor(annotation: string): string {

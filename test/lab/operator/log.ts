@@ -37,7 +37,16 @@ export class OperatorLog implements ContainerLog {
     const ts = time.toISOString();
     const texts =
       this.#format === 'json'
-        ? [JSON.stringify({ level, ts, logger: logger || undefined, msg, ...fields, stacktrace: stack.join('\n') || undefined })]
+        ? [
+            JSON.stringify({
+              level,
+              ts,
+              logger: logger || undefined,
+              msg,
+              ...fields,
+              stacktrace: stack.join('\n') || undefined,
+            }),
+          ]
         : [[ts, level.toUpperCase(), logger, msg, JSON.stringify(fields)].filter(Boolean).join('\t'), ...stack];
     for (const text of texts) {
       this.lines.push({ time, text });

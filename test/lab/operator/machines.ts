@@ -13,7 +13,9 @@ import { AuthError, emit, logIn, privateKey, type Run } from './run.ts';
 export function isWatched({ cluster, troubles }: Run, machine: Machine): boolean {
   const { name, labels = {} } = machine.metadata;
   const ignored = cluster.settings.release.generation === 'wicd' && labels[IGNORE] === 'true';
-  return labels[OS_LABEL] === 'Windows' && !ignored && !troubles.overlooked.has(name) && addressesOf(machine).length > 0;
+  return (
+    labels[OS_LABEL] === 'Windows' && !ignored && !troubles.overlooked.has(name) && addressesOf(machine).length > 0
+  );
 }
 
 export async function reconcileMachine(run: Run, name: string): Promise<typeof AGAIN | void> {
@@ -47,7 +49,10 @@ async function configure(run: Run, machine: Machine, node: Node | undefined): Pr
   } catch (error) {
     await emit(run, 'Machine', machine, 'MachineSetupFailure', `Machine ${name} configuration failure`);
     if (error instanceof AuthError) return deleteMachine(run, name);
-    throw new Error(`unable to configure instance ${machine.spec.providerID?.split('/').at(-1)}: ${(error as Error).message}`, { cause: error });
+    throw new Error(
+      `unable to configure instance ${machine.spec.providerID?.split('/').at(-1)}: ${(error as Error).message}`,
+      { cause: error },
+    );
   }
   await emit(run, 'Machine', machine, 'MachineSetup', `Machine ${name} configured successfully`);
 }

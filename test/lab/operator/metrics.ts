@@ -16,9 +16,18 @@ export async function fillEndpoints({ api, cluster: { settings } }: Run): Promis
   const path = paths.endpoints(settings.namespace, EXPORTER);
   const endpoints = await api.get(path);
   if (!endpoints) return;
-  const nodes = (await api.list<Node>(`${paths.nodes()}?labelSelector=${OS_ID}%3DWindows`)).filter(({ spec }) => !spec.unschedulable);
-  const addresses = nodes.map((node) => ({ ip: addressesOf(node, 'InternalIP')[0], targetRef: { kind: 'Node', name: node.metadata.name } }));
-  const names = (listed: Untyped[] = []): string => listed.map(({ targetRef }) => targetRef?.name).sort().join();
+  const nodes = (await api.list<Node>(`${paths.nodes()}?labelSelector=${OS_ID}%3DWindows`)).filter(
+    ({ spec }) => !spec.unschedulable,
+  );
+  const addresses = nodes.map((node) => ({
+    ip: addressesOf(node, 'InternalIP')[0],
+    targetRef: { kind: 'Node', name: node.metadata.name },
+  }));
+  const names = (listed: Untyped[] = []): string =>
+    listed
+      .map(({ targetRef }) => targetRef?.name)
+      .sort()
+      .join();
   if (names(endpoints.subsets?.[0]?.addresses) === names(addresses)) return;
   const ports = [{ name: 'metrics', port: 9182, protocol: 'TCP' }];
   await api.patch(path, { subsets: addresses.length > 0 ? [{ addresses, ports }] : null });

@@ -17,9 +17,9 @@ export interface Deed {
 /** Ways in which a scenario has the operator stuck. */
 export interface Troubles {
   /** Machines that it is not getting to. */
-overlooked: Set<string>;
-/** Once the scenario is set up, a restart or an edit of such a Machine or its Node brings it back to them. */
-lightSleeper: boolean;
+  overlooked: Set<string>;
+  /** Once the scenario is set up, a restart or an edit of such a Machine or its Node brings it back to them. */
+  lightSleeper: boolean;
   /** Hosts on which it fails to stop the kubelet before it copies. */
   leavesKubeletRunning: Set<string>;
 }
@@ -44,9 +44,12 @@ export async function privateKey({ api, cluster }: Run): Promise<Buffer> {
 /** The stand-in works on a host directly, once the host would have let it in. */
 export async function logIn(run: Run, address: string, user: string): Promise<WindowsHost> {
   const host = run.cluster.hosts.resolve(address);
-  if (!host?.up) throw new Error(`unable to connect to Windows VM ${address}: dial tcp ${address}:22: connect: connection refused`);
+  if (!host?.up)
+    throw new Error(`unable to connect to Windows VM ${address}: dial tcp ${address}:22: connect: connection refused`);
   if (host.accepts(user, publicKeyLine(await privateKey(run)))) return host;
-  throw new AuthError(`error instantiating SSH client for ${address}: ssh: handshake failed: ssh: unable to authenticate, attempted methods [none publickey], no supported methods remain`);
+  throw new AuthError(
+    `error instantiating SSH client for ${address}: ssh: handshake failed: ssh: unable to authenticate, attempted methods [none publickey], no supported methods remain`,
+  );
 }
 
 export function until<T>({ signal }: Run, what: string, condition: Condition<T>): Promise<Met<T>> {
@@ -57,13 +60,23 @@ export function nodeAt({ cluster }: Run, host: WindowsHost): Node | undefined {
   return cluster.seen.nodes.all().find((node) => addressesOf(node).includes(host.address));
 }
 
-export async function mark({ api }: Run, node: string, metadata: { labels?: Nullable; annotations?: Nullable }): Promise<void> {
+export async function mark(
+  { api }: Run,
+  node: string,
+  metadata: { labels?: Nullable; annotations?: Nullable },
+): Promise<void> {
   await api.patch(paths.nodes(node), { metadata });
 }
 
 type Nullable = Record<keyof Strings, string | null>;
 
-export async function emit({ api }: Run, kind: string, { metadata }: Resource, reason: string, message: string): Promise<void> {
+export async function emit(
+  { api }: Run,
+  kind: string,
+  { metadata }: Resource,
+  reason: string,
+  message: string,
+): Promise<void> {
   const { name, namespace, uid } = metadata;
   await api.create(paths.events(namespace), {
     metadata: { generateName: `${name}.` },

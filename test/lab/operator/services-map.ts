@@ -10,7 +10,13 @@ export async function publishServices({ api, cluster: { settings } }: Run, relea
   if (release.generation !== 'wicd') return;
   const { platform, proxy, namespace } = settings;
   const { vxlanPort, cloudConfig } = platforms[platform];
-  const data = servicesConfigMapData(release, { platform, vxlanPort, cloudConfig, internalUrl: INTERNAL_URL, proxy: proxy ? PROXY : {} });
+  const data = servicesConfigMapData(release, {
+    platform,
+    vxlanPort,
+    cloudConfig,
+    internalUrl: INTERNAL_URL,
+    proxy: proxy ? PROXY : {},
+  });
   const metadata = { name: `windows-services-${release.version}` };
   await api.create(paths.configMaps(namespace), { metadata, immutable: true, data }).catch(tolerate(409));
 }

@@ -14,9 +14,16 @@ export type Queues = Record<'machines' | 'entries' | 'reboots' | 'csrs' | 'userD
 
 /** Starts the operator's controllers. What exists counts as new, so a start visits everything. */
 export function startWatches(run: Run): Queues {
-  const { signal, cluster: { seen, settings } } = run;
+  const {
+    signal,
+    cluster: { seen, settings },
+  } = run;
   const queue = (controller: string, handle: Handler): Queue =>
-    new Queue(handle, (name, { message }) => run.log.error('', 'Reconciler error', { controller, name, error: message }), signal);
+    new Queue(
+      handle,
+      (name, { message }) => run.log.error('', 'Reconciler error', { controller, name, error: message }),
+      signal,
+    );
   const queues = {
     machines: queue('machine', (name) => reconcileMachine(run, name)),
     entries: queue('configmap', () => reconcileEntries(run)),
@@ -29,8 +36,8 @@ export function startWatches(run: Run): Queues {
     const { name, uid, labels = {}, annotations = {} } = object.metadata;
     if (labels[OS_ID] !== 'Windows') return;
     const machine = seen.machines.all().find(({ status }) => status?.nodeRef?.uid === uid);
-if (machine && before) wakeIfEdited(machine, before, object);
-if (REBOOT_REQUIRED in annotations) queues.reboots.add(name);
+    if (machine && before) wakeIfEdited(machine, before, object);
+    if (REBOOT_REQUIRED in annotations) queues.reboots.add(name);
     const hashChanged = before && before.metadata.annotations?.[KEY_HASH] !== annotations[KEY_HASH];
     if (after && annotations[VERSION] === settings.release.version && !hashChanged) return;
     if (labels[BYOH] === 'true') return queues.entries.add(INSTANCES);
@@ -38,21 +45,30 @@ if (REBOOT_REQUIRED in annotations) queues.reboots.add(name);
   }
 
   function onMachine({ object, before }: Change<Machine>): void {
-  if (before) wakeIfEdited(object, before, object);
-  if (isWatched(run, object)) queues.machines.add(object.metadata.name);
-}
+    if (before) wakeIfEdited(object, before, object);
+    if (isWatched(run, object)) queues.machines.add(object.metadata.name);
+  }
 
-function wakeIfEdited(machine: Machine, before: Machine | Node, after: Machine | Node): void {
-  const edits = ({ metadata, spec, status }: KubeObject): unknown => [metadata.labels, metadata.annotations, spec, status?.phase];
-  if (run.troubles.lightSleeper && !isDeepStrictEqual(edits(before), edits(after))) run.troubles.overlooked.delete(machine.metadata.name);
-}
+  function wakeIfEdited(machine: Machine, before: Machine | Node, after: Machine | Node): void {
+    const edits = ({ metadata, spec, status }: KubeObject): unknown => [
+      metadata.labels,
+      metadata.annotations,
+      spec,
+      status?.phase,
+    ];
+    if (run.troubles.lightSleeper && !isDeepStrictEqual(edits(before), edits(after)))
+      run.troubles.overlooked.delete(machine.metadata.name);
+  }
 
-if (run.troubles.lightSleeper) run.troubles.overlooked.clear();
-seen.nodes.listen(onNode, signal);
-seen.machines.listen(onMachine, signal);
+  if (run.troubles.lightSleeper) run.troubles.overlooked.clear();
+  seen.nodes.listen(onNode, signal);
+  seen.machines.listen(onMachine, signal);
   seen.csrs.listen(({ object }) => queues.csrs.add(object.metadata.name), signal);
   seen.configMaps.listen(({ object }) => object.metadata.name === INSTANCES && queues.entries.add(INSTANCES), signal);
-  seen.secrets.listen(({ object }) => [KEY_SECRET, USER_DATA].includes(object.metadata.name) && queues.userData.add(), signal);
+  seen.secrets.listen(
+    ({ object }) => [KEY_SECRET, USER_DATA].includes(object.metadata.name) && queues.userData.add(),
+    signal,
+  );
   queues.entries.add(INSTANCES);
   return queues;
 }

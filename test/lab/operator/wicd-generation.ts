@@ -8,13 +8,20 @@ import { mark, nodeAt, type Run, until } from './run.ts';
 const PROGRAM = `C:\\k\\${WICD}.exe`;
 const LOG_FOLDERS = ['kubelet', 'kube-proxy', 'hybrid-overlay', 'containerd', 'csi-proxy', 'wicd'];
 
-const clusterFlags = ({ cluster }: Run): string[] => ['--kubeconfig', 'C:\\k\\wicd-kubeconfig', '--namespace', cluster.settings.namespace];
+const clusterFlags = ({ cluster }: Run): string[] => [
+  '--kubeconfig',
+  'C:\\k\\wicd-kubeconfig',
+  '--namespace',
+  cluster.settings.namespace,
+];
 
 export function requiredFolders({ release: { features } }: Pick<Instance, 'release'>): string[] {
   return [
     ...['cni\\config', 'containerd\\registries', 'etc\\kubernetes\\manifests'].map((folder) => `C:\\k\\${folder}`),
     ...(features.wicdCertificates ? ['C:\\k\\wicd-certs'] : []),
-    ...[...LOG_FOLDERS, ...(features.exporterLog ? ['windows_exporter'] : [])].map((folder) => `C:\\var\\log\\${folder}`),
+    ...[...LOG_FOLDERS, ...(features.exporterLog ? ['windows_exporter'] : [])].map(
+      (folder) => `C:\\var\\log\\${folder}`,
+    ),
   ];
 }
 
@@ -34,7 +41,11 @@ export async function finish(run: Run, instance: Instance): Promise<void> {
   const { host, release } = instance;
   const node = await claimNode(run, instance);
   const certificates = release.features.wicdCertificates ? ['--cert-dir C:\\k\\wicd-certs --cert-duration 1h'] : [];
-  const flags = ['--windows-service --log-dir C:\\var\\log\\wicd', ...clusterFlags(run), '--ca-bundle C:\\k\\ca-bundle.crt'];
+  const flags = [
+    '--windows-service --log-dir C:\\var\\log\\wicd',
+    ...clusterFlags(run),
+    '--ca-bundle C:\\k\\ca-bundle.crt',
+  ];
   host.services.create(WICD, {
     command: [PROGRAM, 'controller', ...flags, ...certificates].join(' '),
     startType: 'Automatic',
@@ -43,7 +54,11 @@ export async function finish(run: Run, instance: Instance): Promise<void> {
   });
   await host.services.start(WICD);
   await mark(run, node, { annotations: { [DESIRED_VERSION]: release.version } });
-  await until(run, `the version of ${node}`, () => nodeAt(run, host)?.metadata.annotations?.[VERSION] === release.version);
+  await until(
+    run,
+    `the version of ${node}`,
+    () => nodeAt(run, host)?.metadata.annotations?.[VERSION] === release.version,
+  );
   await cordon(run.api, node, false);
   await mark(run, node, { labels: { [UPGRADING]: null } });
 }

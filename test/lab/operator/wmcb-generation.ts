@@ -8,16 +8,26 @@ import { mark, nodeAt, type Run, until } from './run.ts';
 
 const WMCB = 'C:\\k\\wmcb.exe';
 const IGNITION = 'C:\\Windows\\Temp\\worker.ign';
-const FOLDERS = ['C:\\k\\cni\\config', ...['kube-proxy', 'hybrid-overlay', 'containerd'].map((name) => `C:\\var\\log\\${name}`)];
+const FOLDERS = [
+  'C:\\k\\cni\\config',
+  ...['kube-proxy', 'hybrid-overlay', 'containerd'].map((name) => `C:\\var\\log\\${name}`),
+];
 
 /** It never corrects the command line of a service that exists. */
-async function ensureRunning(host: WindowsHost, name: string, command: string, dependencies: string[] = []): Promise<void> {
+async function ensureRunning(
+  host: WindowsHost,
+  name: string,
+  command: string,
+  dependencies: string[] = [],
+): Promise<void> {
   if (!host.services.get(name)) host.services.create(name, { command, dependencies, startType: 'Automatic' });
   if (host.services.get(name)?.state !== 'Running') await host.services.start(name);
 }
 
 async function stopAll({ host, release }: Instance): Promise<string[]> {
-  const present = ['windows_exporter', 'kube-proxy', release.overlay.program, 'kubelet', 'containerd'].filter((name) => host.services.get(name));
+  const present = ['windows_exporter', 'kube-proxy', release.overlay.program, 'kubelet', 'containerd'].filter((name) =>
+    host.services.get(name),
+  );
   for (const name of present) await host.services.stop(name, { force: true });
   return present;
 }
@@ -28,26 +38,48 @@ export async function bootstrap(run: Run, instance: Instance): Promise<void> {
   await prepareWindows(instance);
   copyPayload(run, instance, FOLDERS);
   if (!release.features.docker) {
-    await ensureRunning(host, 'containerd', 'C:\\k\\containerd\\containerd.exe --config C:\\k\\containerd\\containerd_conf.toml --log-file C:\\var\\log\\containerd\\containerd.log --run-service');
+    await ensureRunning(
+      host,
+      'containerd',
+      'C:\\k\\containerd\\containerd.exe --config C:\\k\\containerd\\containerd_conf.toml --log-file C:\\var\\log\\containerd\\containerd.log --run-service',
+    );
   }
-  if (release.features.exporter) await ensureRunning(host, 'windows_exporter', 'C:\\k\\windows_exporter.exe --collectors.enabled cpu,cs,net,os');
+  if (release.features.exporter)
+    await ensureRunning(host, 'windows_exporter', 'C:\\k\\windows_exporter.exe --collectors.enabled cpu,cs,net,os');
   put(host, IGNITION, await run.cluster.hosts.ignition());
-  await runOn(run, host, WMCB, ['initialize-kubelet', '--ignition-file', IGNITION, '--kubelet-path', 'C:\\k\\kubelet.exe']);
+  await runOn(run, host, WMCB, [
+    'initialize-kubelet',
+    '--ignition-file',
+    IGNITION,
+    '--kubelet-path',
+    'C:\\k\\kubelet.exe',
+  ]);
 }
 
 export async function finish(run: Run, instance: Instance): Promise<void> {
   const { host, release } = instance;
   const { program, network } = release.overlay;
   const node = await claimNode(run, instance);
-  const annotation = (key: string): Promise<string> => until(run, key, () => nodeAt(run, host)?.metadata.annotations?.[key]);
+  const annotation = (key: string): Promise<string> =>
+    until(run, key, () => nodeAt(run, host)?.metadata.annotations?.[key]);
   const subnet = await annotation(SUBNET_ANNOTATION);
   const { vxlanPort } = platforms[run.cluster.settings.platform];
   const overlayFlags = `--node ${node}${vxlanPort ? ` --hybrid-overlay-vxlan-port=${vxlanPort}` : ''} --k8s-kubeconfig c:\\k\\kubeconfig --windows-service`;
-  await ensureRunning(host, program, `C:\\k\\${program}.exe ${overlayFlags} --logfile C:\\var\\log\\hybrid-overlay\\hybrid-overlay.log`, ['kubelet']);
+  await ensureRunning(
+    host,
+    program,
+    `C:\\k\\${program}.exe ${overlayFlags} --logfile C:\\var\\log\\hybrid-overlay\\hybrid-overlay.log`,
+    ['kubelet'],
+  );
   await annotation(GATEWAY_ANNOTATION);
   const { id } = await until(run, 'the HNS networks', () => host.hns.networks.find(({ name }) => name === network));
   put(host, 'C:\\k\\cni\\config\\cni.conf', JSON.stringify({ Name: network, Ipam: { Subnet: subnet } }));
-  if (release.features.docker) await runOn(run, host, WMCB, ['configure-cni', '--cni-dir=C:\\k\\cni\\', '--cni-config=C:\\k\\cni\\config\\cni.conf']);
+  if (release.features.docker)
+    await runOn(run, host, WMCB, [
+      'configure-cni',
+      '--cni-dir=C:\\k\\cni\\',
+      '--cni-config=C:\\k\\cni\\config\\cni.conf',
+    ]);
   const { address } = host.hns.addEndpoint(id, 'VIPEndpoint');
   const proxyFlags = `--windows-service --hostname-override=${node} --kubeconfig=c:\\k\\kubeconfig --cluster-cidr=${subnet} --network-name=${network} --source-vip=${address}`;
   await ensureRunning(host, 'kube-proxy', `C:\\k\\kube-proxy.exe ${proxyFlags} --enable-dsr=false`, [program]);

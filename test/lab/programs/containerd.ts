@@ -9,7 +9,11 @@ export const containerd: Program = {
 
   async run(context) {
     const { computer, args, log } = context;
-    const flags = parseFlags(args, { required: ['config'], optional: ['log-file', 'log-level'], switches: ['run-service'] });
+    const flags = parseFlags(args, {
+      required: ['config'],
+      optional: ['log-file', 'log-level'],
+      switches: ['run-service'],
+    });
     const service = connectToServices(context, flags.has('run-service'));
     if (!/^version = \d/m.test(computer.disk.read(flags.get('config')))) {
       throw new Error(`failed to load TOML from ${flags.get('config')}: it has no version`);

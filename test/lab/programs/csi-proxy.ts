@@ -6,7 +6,10 @@ export const csiProxy: Program = {
   logFile: ({ args }) => peekFlag(args, 'log_file'),
 
   async run(context) {
-    const flags = parseFlags(context.args, { optional: ['log_file', 'v'], switches: ['logtostderr', 'windows-service'] });
+    const flags = parseFlags(context.args, {
+      optional: ['log_file', 'v'],
+      switches: ['logtostderr', 'windows-service'],
+    });
     connectToServices(context, flags.has('windows-service')).reportRunning();
     context.log.info('Starting CSI-Proxy Server');
     await untilStopped(context);

@@ -11,7 +11,19 @@ interface Settings {
 }
 
 const FLAGS: FlagRules = {
-  optional: ['config', 'proxy-mode', 'feature-gates', 'hostname-override', 'kubeconfig', 'cluster-cidr', 'network-name', 'source-vip', 'v', 'log-dir', 'logtostderr'],
+  optional: [
+    'config',
+    'proxy-mode',
+    'feature-gates',
+    'hostname-override',
+    'kubeconfig',
+    'cluster-cidr',
+    'network-name',
+    'source-vip',
+    'v',
+    'log-dir',
+    'logtostderr',
+  ],
   switches: ['windows-service', 'enable-dsr'],
 };
 

@@ -16,7 +16,11 @@ const FLAGS: FlagRules = {
   switches: ['windows-service'],
 };
 
-const OLD_FLAGS: FlagRules = { required: ['node', 'k8s-kubeconfig'], optional: ['logfile', 'hybrid-overlay-vxlan-port'], switches: ['windows-service'] };
+const OLD_FLAGS: FlagRules = {
+  required: ['node', 'k8s-kubeconfig'],
+  optional: ['logfile', 'hybrid-overlay-vxlan-port'],
+  switches: ['windows-service'],
+};
 
 export const overlay: Program = {
   logFile: ({ args }) => peekFlag(args, 'logfile'),
@@ -48,7 +52,15 @@ export const overlay: Program = {
   },
 };
 
-function makeNetworks({ computer, release: { overlay: { network } } }: Context, subnet: string): void {
+function makeNetworks(
+  {
+    computer,
+    release: {
+      overlay: { network },
+    },
+  }: Context,
+  subnet: string,
+): void {
   const { hns } = computer;
   const foreign = hns.networks.find(({ name }) => !name.endsWith(network));
   if (foreign) throw new Error(`cannot create ${network}: the adapter is bound to the network ${foreign.name}`);
@@ -62,5 +74,7 @@ function makeNetworks({ computer, release: { overlay: { network } } }: Context, 
 
 function gatewayMac({ computer }: Context): string {
   const octets = computer.options.address.split('.').slice(1);
-  return ['00', '15', '5D', ...octets.map((octet) => Number(octet).toString(16).padStart(2, '0').toUpperCase())].join('-');
+  return ['00', '15', '5D', ...octets.map((octet) => Number(octet).toString(16).padStart(2, '0').toUpperCase())].join(
+    '-',
+  );
 }

@@ -24,7 +24,9 @@ const PROGRAMS: Record<string, Program> = {
   'hybrid-overlay-node': overlay,
   'kube-log-runner': logRunner,
   'kube-proxy': kubeProxy,
-  'hybrid-overlay': overlay, wmcb, kubelet,
+  'hybrid-overlay': overlay,
+  wmcb,
+  kubelet,
   'windows-instance-config-daemon': wicd,
   windows_exporter: exporter,
 };
@@ -41,8 +43,9 @@ export async function play(computer: Computer, own: HostProcess, stderr?: (text:
   try {
     const logFile = program.logFile?.(context);
     if (logFile) log.open(computer.disk, logFile);
-    if (build.program === 'kubelet' && info.args[0] === '--version') log.raw(`Kubernetes ${build.release.kubernetes}\n`);
-else await (build.fault ? misbehave(context, build.fault) : program.run(context));
+    if (build.program === 'kubelet' && info.args[0] === '--version')
+      log.raw(`Kubernetes ${build.release.kubernetes}\n`);
+    else await (build.fault ? misbehave(context, build.fault) : program.run(context));
     return 0;
   } catch (error) {
     if (signal.aborted) return 0;

@@ -12,7 +12,10 @@ function Attach-HnsHostEndpoint($EndpointID, [ValidateSet(1)] $CompartmentID) { 
 `;
 
 function cniTemplate({ features, overlay }: Release): string {
-  const policy = (Type: string, settings: object): object => ({ Name: 'EndpointPolicy', Value: { Type, ...(features.docker ? settings : { Settings: settings }) } });
+  const policy = (Type: string, settings: object): object => ({
+    Name: 'EndpointPolicy',
+    Value: { Type, ...(features.docker ? settings : { Settings: settings }) },
+  });
   return JSON.stringify({
     Name: overlay.network,
     Type: 'win-overlay',
@@ -28,15 +31,27 @@ function cniTemplate({ features, overlay }: Release): string {
 export function wmcbEntries(release: Release): Entry[] {
   const { features, overlay, name } = release;
   const cni = name === '1.0' ? 'cni-plugins' : 'cni';
-  const inK = ['wmcb', overlay.program, 'kube-node/kubelet', 'kube-node/kube-proxy', ...(features.exporter ? ['windows_exporter'] : [])];
+  const inK = [
+    'wmcb',
+    overlay.program,
+    'kube-node/kubelet',
+    'kube-node/kube-proxy',
+    ...(features.exporter ? ['windows_exporter'] : []),
+  ];
   const containerd: Entry[] = [
-    ...['containerd', 'containerd-shim-runhcs-v1'].map((program) => ({ path: `containerd/${program}.exe`, folder: 'C:\\k\\containerd' })),
+    ...['containerd', 'containerd-shim-runhcs-v1'].map((program) => ({
+      path: `containerd/${program}.exe`,
+      folder: 'C:\\k\\containerd',
+    })),
     { path: 'containerd/containerd_conf.toml', folder: 'C:\\k\\containerd', text: containerdConf },
     { path: 'azure-cloud-node-manager.exe', folder: 'C:\\k' },
   ];
   return [
     ...inK.map((program) => ({ path: `${program}.exe`, folder: 'C:\\k' })),
-    ...['host-local', 'win-bridge', 'win-overlay', ...(features.docker ? ['flannel'] : [])].map((program) => ({ path: `${cni}/${program}.exe`, folder: 'C:\\k\\cni' })),
+    ...['host-local', 'win-bridge', 'win-overlay', ...(features.docker ? ['flannel'] : [])].map((program) => ({
+      path: `${cni}/${program}.exe`,
+      folder: 'C:\\k\\cni',
+    })),
     { path: 'powershell/wget-ignore-cert.ps1', folder: 'C:\\Temp', text: wget },
     { path: 'powershell/hns.psm1', folder: 'C:\\Temp', text: hnsModule },
     { path: `${cni}/cni-conf-template.json`, folder: '', platform: 'no host', text: cniTemplate(release) },

@@ -1,4 +1,3 @@
-
 import { paths } from '../api/paths.ts';
 import { createMachine, WINDOWS_SET } from '../cluster/machines.ts';
 import { platforms } from '../cluster/platforms.ts';
@@ -9,7 +8,6 @@ import { generations } from '../operator/instance.ts';
 import { publishServices } from '../operator/services-map.ts';
 import { DESIRED_VERSION, VERSION } from '../operator/names.ts';
 import type { Release } from '../release/index.ts';
-
 
 const MINUTES = 60_000;
 
@@ -29,7 +27,7 @@ export async function addNode(lab: Lab, name: string, release: Release = lab.set
   await publishServices(run, release);
   await generations[release.generation].bootstrap(run, instance);
   await generations[release.generation].finish(run, instance);
-await lab.ready(name);
+  await lab.ready(name);
   if (release !== lab.settings.release) return;
   troubles.overlooked.delete(name);
   await lab.api.patchStatus(paths.machines(name), { lastUpdated: new Date().toISOString() });

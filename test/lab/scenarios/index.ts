@@ -48,24 +48,40 @@ async function lockKubelet(lab: Lab): Promise<void> {
   troubles.leavesKubeletRunning.add('win-a');
   troubles.overlooked.delete('win-a');
   await lab.api.patch(paths.machines('win-a'), { metadata: { annotations: { retried: 'true' } } });
-  await waitFor('the operator to fail twice', () => run.log.lines.filter(({ text }) => text.includes('SSH_FX_FAILURE')).length > 1);
+  await waitFor(
+    'the operator to fail twice',
+    () => run.log.lines.filter(({ text }) => text.includes('SSH_FX_FAILURE')).length > 1,
+  );
 }
 
 /** VMware Tools stops reporting the address once the overlay has moved it to a vEthernet adapter. */
 async function loseMachineAddress(lab: Lab): Promise<void> {
-  put(lab.host('win-a'), 'C:\\ProgramData\\VMware\\VMware Tools\\tools.conf', '[guestinfo]\r\n#exclude-nics=vEthernet*\r\n');
+  put(
+    lab.host('win-a'),
+    'C:\\ProgramData\\VMware\\VMware Tools\\tools.conf',
+    '[guestinfo]\r\n#exclude-nics=vEthernet*\r\n',
+  );
   await lab.api.patchStatus(paths.machines('win-a'), { addresses: [{ type: 'InternalDNS', address: 'win-a' }] });
   await lab.settle();
   await loseVersion(lab, 'win-a');
   const { lines } = lab.operator.run.log;
-  await waitFor('the operator to complain twice', () => lines.filter(({ text }) => text.includes('no internal IP')).length > 1);
+  await waitFor(
+    'the operator to complain twice',
+    () => lines.filter(({ text }) => text.includes('no internal IP')).length > 1,
+  );
 }
 
 const SCENARIOS = {
   empty: { about: 'the operator is installed, and there is no Windows host', build: () => Promise.resolve() },
   healthy: { about: 'win-a and win-b are configured', build: healthy },
-  'new-machine': { about: 'win-a is a provisioned Machine with no Node, and the operator is not getting to it', build: newMachine },
-  'locked-kubelet': { about: "the operator fails for ever to write over win-a's running kubelet.exe", build: besideHealthy(lockKubelet) },
+  'new-machine': {
+    about: 'win-a is a provisioned Machine with no Node, and the operator is not getting to it',
+    build: newMachine,
+  },
+  'locked-kubelet': {
+    about: "the operator fails for ever to write over win-a's running kubelet.exe",
+    build: besideHealthy(lockKubelet),
+  },
   'version-missing': {
     about: "win-a's Node has lost its version, and the operator is not getting to it",
     build: afterHealthy((lab) => {
@@ -73,7 +89,10 @@ const SCENARIOS = {
       return loseVersion(lab, 'win-a');
     }),
   },
-  'machine-lost-ip': { about: "win-a's Machine has lost its address, and its Node its version", build: afterHealthy(loseMachineAddress) },
+  'machine-lost-ip': {
+    about: "win-a's Machine has lost its address, and its Node its version",
+    build: afterHealthy(loseMachineAddress),
+  },
   'endpoints-empty': {
     about: 'the metrics Endpoints list no node',
     build: afterHealthy((lab) => lab.api.patch(paths.endpoints(lab.settings.namespace, EXPORTER), { subsets: null })),
@@ -89,13 +108,21 @@ const SCENARIOS = {
     }),
   },
   'legacy-new-machine': { about: 'as new-machine, under operator 4.0', options: { release: '4.0' }, build: newMachine },
-'kubelet-skew': { about: "under operator 1.0, win-a's kubelet is too old, and fails with error 1053", options: { release: '1.0' }, build: besideHealthy(failWithOldKubelet) },
-'overlay-renamed': { about: 'under operator 1.0, win-a has the overlay under its old names', options: { release: '1.0' }, build: besideHealthy(keepOldOverlay) },
-byoh: {
-  about: 'win-a to win-e are bare servers, at 198.18.0.1 to 5, that the cluster does not know',
-  build: (lab) => Promise.all([...'abcde'].map((letter) => lab.cluster.hosts.start({ name: `win-${letter}` }))),
-},
-'private-network': {
+  'kubelet-skew': {
+    about: "under operator 1.0, win-a's kubelet is too old, and fails with error 1053",
+    options: { release: '1.0' },
+    build: besideHealthy(failWithOldKubelet),
+  },
+  'overlay-renamed': {
+    about: 'under operator 1.0, win-a has the overlay under its old names',
+    options: { release: '1.0' },
+    build: besideHealthy(keepOldOverlay),
+  },
+  byoh: {
+    about: 'win-a to win-e are bare servers, at 198.18.0.1 to 5, that the cluster does not know',
+    build: (lab) => Promise.all([...'abcde'].map((letter) => lab.cluster.hosts.start({ name: `win-${letter}` }))),
+  },
+  'private-network': {
     about: 'as new-machine, and the hosts refuse the direct route',
     build: (lab) => newMachine(lab).then(() => lab.laptop.loseDirectRoute()),
   },

@@ -10,7 +10,8 @@ export async function failWithOldKubelet(lab: Lab): Promise<void> {
   const { run } = lab.operator;
   await generations.wmcb.bootstrap(run, instance).then(
     () => Promise.reject(new Error('the old kubelet started')),
-    ({ message }: Error) => run.log.error('', 'Reconciler error', { controller: 'machine', name: 'win-a', error: message }),
+    ({ message }: Error) =>
+      run.log.error('', 'Reconciler error', { controller: 'machine', name: 'win-a', error: message }),
   );
 }
 

@@ -25,7 +25,7 @@ export class Computer {
   readonly services = new ServiceControl(this);
   readonly hns = new HostNetworkService(this);
   readonly traits = usualTraits();
-readonly environment: Record<string, string> = {};
+  readonly environment: Record<string, string> = {};
   /** What services see: the machine-wide variables as they were at boot. */
   bootEnvironment: Record<string, string> = {};
   hostname: string;
@@ -43,7 +43,12 @@ readonly environment: Record<string, string> = {};
     this.options = options;
     this.timings = { ...TIMINGS, ...options.timings };
     this.hostname = options.hostname;
-if (options.build) Object.assign(this.build, { number: String(options.build), version: `10.0.${options.build}.2700`, product: 'Windows Server' });
+    if (options.build)
+      Object.assign(this.build, {
+        number: String(options.build),
+        version: `10.0.${options.build}.2700`,
+        product: 'Windows Server',
+      });
     this.containersFeature = options.containersFeature;
     this.home = `C:\\Users\\${options.user.replace(/.*\\/, '')}`;
     this.disk = new Disk(join(options.dir, 'c'));
@@ -59,20 +64,34 @@ if (options.build) Object.assign(this.build, { number: String(options.build), ve
   facts(): Record<string, unknown> {
     const { build, hostname, netbiosName, containersFeature } = this;
     const bootTime = this.bootTime.getTime();
-    const { traits, options: { address } } = this;
-const { reverseName = `${hostname}.lab.test` } = traits;
-return { build, hostname, netbiosName, containersFeature, bootTime, pending: this.#pending, traits, address, reverseName };
-}
+    const {
+      traits,
+      options: { address },
+    } = this;
+    const { reverseName = `${hostname}.lab.test` } = traits;
+    return {
+      build,
+      hostname,
+      netbiosName,
+      containersFeature,
+      bootTime,
+      pending: this.#pending,
+      traits,
+      address,
+      reverseName,
+    };
+  }
 
-async fetchIgnition(url: string, output: string, accept: string): Promise<void> {
-  const served = `https://${new URL(this.options.cluster.internalUrl).hostname}:22623/config/worker`;
-  if (url !== served || !accept.endsWith(';version=3.1.0')) throw new Error(`Unable to connect to the remote server ${url}`);
-  this.disk.write(output, await this.options.ignition());
-}
+  async fetchIgnition(url: string, output: string, accept: string): Promise<void> {
+    const served = `https://${new URL(this.options.cluster.internalUrl).hostname}:22623/config/worker`;
+    if (url !== served || !accept.endsWith(';version=3.1.0'))
+      throw new Error(`Unable to connect to the remote server ${url}`);
+    this.disk.write(output, await this.options.ignition());
+  }
 
-registryKey(key: string): object | undefined {
-  return key.endsWith('\\Session Manager\\Environment') ? this.environment : this.traits.registry[key];
-}
+  registryKey(key: string): object | undefined {
+    return key.endsWith('\\Session Manager\\Environment') ? this.environment : this.traits.registry[key];
+  }
 
   rename(hostname: string): void {
     this.#pending.hostname = hostname;
@@ -137,8 +156,9 @@ registryKey(key: string): object | undefined {
     Object.assign(this, this.#pending);
     this.#pending = {};
     this.bootEnvironment = { ...this.environment };
-    for (const key of Object.keys(this.traits.registry)) if (/Reboot(Pending|Required)$/.test(key)) delete this.traits.registry[key];
-this.bootTime = new Date();
+    for (const key of Object.keys(this.traits.registry))
+      if (/Reboot(Pending|Required)$/.test(key)) delete this.traits.registry[key];
+    this.bootTime = new Date();
     this.bootId = randomUUID();
     this.up = true;
     await this.services.boot();

@@ -34,12 +34,12 @@ export class HostNetworkService implements Hns {
   }
 
   addEndpoint(networkId: string, name: string): HnsEndpoint {
-  const network = this.networks.find(({ id }) => id === networkId);
-  if (!network) throw new Error('the network was not found');
-  return this.ensureEndpoint(network, name);
-}
+    const network = this.networks.find(({ id }) => id === networkId);
+    if (!network) throw new Error('the network was not found');
+    return this.ensureEndpoint(network, name);
+  }
 
-ensureEndpoint(network: HnsNetwork, name: string): HnsEndpoint {
+  ensureEndpoint(network: HnsNetwork, name: string): HnsEndpoint {
     const existing = this.endpoints.find((endpoint) => endpoint.name === name);
     if (existing) return existing;
     const address = network.subnet.replace(/\d+\/\d+$/, String(this.endpoints.length + 3));

@@ -20,12 +20,12 @@ export interface HostOptions {
   /** What AWS's metadata service would call the host. By default `ip-198-18-0-1.ec2.internal` and the like. */
   cloudHostname?: string;
   /** The image has Docker. */
-docker?: boolean;
-/** Windows Server 2022 unless told. */
-build?: number;
-/** What the Machine Config Server gives a worker. */
-ignition(): Promise<string>;
-/** Whether `user` is an administrator. True by default. */
+  docker?: boolean;
+  /** Windows Server 2022 unless told. */
+  build?: number;
+  /** What the Machine Config Server gives a worker. */
+  ignition(): Promise<string>;
+  /** Whether `user` is an administrator. True by default. */
   administrator?: boolean;
   timings?: Partial<Timings>;
 }
@@ -123,7 +123,7 @@ export interface Hns {
   createNetwork(name: string, subnet: string): HnsNetwork;
   /** Removes its endpoints too, and drops SSH connections. Does nothing if there is no such network. */
   removeNetwork(name: string): void;
-addEndpoint(networkId: string, name: string): HnsEndpoint;
+  addEndpoint(networkId: string, name: string): HnsEndpoint;
 }
 
 export type Happening =
@@ -161,8 +161,8 @@ export interface WindowsHost {
   /** Machine-wide variables. Services see a change only after a reboot. */
   readonly environment: Record<string, string>;
   readonly traits: Traits;
-readonly build: { number: string; version: string };
-readonly services: Services;
+  readonly build: { number: string; version: string };
+  readonly services: Services;
   readonly hns: Hns;
   /** From SSH clients, since the host was made. */
   readonly bytesReceived: number;

@@ -24,7 +24,12 @@ export function installSystemPrograms({ disk }: Computer): void {
 }
 
 /** Runs a program to its end. The signal kills it. */
-export async function run(computer: Computer, program: string, args: string[], signal?: AbortSignal): Promise<RunResult> {
+export async function run(
+  computer: Computer,
+  program: string,
+  args: string[],
+  signal?: AbortSignal,
+): Promise<RunResult> {
   if (!computer.up) throw new WindowsError(21);
   const named = /\.exe$/i.test(program) ? program : `${program}.exe`;
   const path = /[\\/]/.test(named) ? computer.disk.windows(named) : `${SYSTEM32}\\${named}`;

@@ -78,7 +78,11 @@ export class ServiceControl extends ServiceTable implements Services {
   }
 
   async boot(): Promise<void> {
-    const builtIn = { ...BUILT_IN, ...(this.#computer.options.docker && DOCKER), ...(this.#computer.containersFeature && WITH_CONTAINERS) };
+    const builtIn = {
+      ...BUILT_IN,
+      ...(this.#computer.options.docker && DOCKER),
+      ...(this.#computer.containersFeature && WITH_CONTAINERS),
+    };
     for (const [name, command] of Object.entries(builtIn)) {
       if (!this.find(name)) this.add(name, { command, startType: 'Automatic' });
     }

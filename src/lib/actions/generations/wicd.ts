@@ -24,46 +24,60 @@ const rebootRequestMs = 30_000;
 export const wicd: Generation = {
   async wantedFiles(run, host) {
     const [payload, inputs] = await Promise.all([run.payload(), run.inputs()]);
-    return wantedFiles({ operator: run.operator, inputs, payload: payload.files, payloadOrigin: payload.origin, nodeName: host.node?.name });
+    return wantedFiles({
+      operator: run.operator,
+      inputs,
+      payload: payload.files,
+      payloadOrigin: payload.origin,
+      nodeName: host.node?.name,
+    });
   },
 
   wantedServices: (run) => wicdServices(run.operator),
 
-  prepare: ({ lacksToken, gap, operator: { namespace } }) => lacksToken && gap.files.some(({ target }) => target === wicdKubeconfig) && {
-    id: 'make-token',
-    summary: "Make WICD's token Secret",
-    phase: 'stage',
-    needs: rights.makeToken(namespace),
-    async apply({ api, signal, visit }) {
-      await createWicdToken(api, namespace, signal);
-      visit.run.forgetInputs();
+  prepare: ({ lacksToken, gap, operator: { namespace } }) =>
+    lacksToken &&
+    gap.files.some(({ target }) => target === wicdKubeconfig) && {
+      id: 'make-token',
+      summary: "Make WICD's token Secret",
+      phase: 'stage',
+      needs: rights.makeToken(namespace),
+      async apply({ api, signal, visit }) {
+        await createWicdToken(api, namespace, signal);
+        visit.run.forgetInputs();
+      },
     },
-  },
 
-  removeServices: ({ gap, operator }) => gap.takeApart && {
-    id: 'remove-services',
-    summary: 'Remove the services, and end the containers',
-    disruptive: !gap.join,
-    async apply(work) {
-      const reach = await work.visit.reach(work.signal);
-      await stopServices(reach, [], [wicdName]);
-      await installStaged(reach, { files: gap.files.filter(({ target }) => [wicdProgram, wicdKubeconfig].includes(target)), copies: true, final: false });
-      const cleanUp = (): ReturnType<typeof runProgram> => runProgram(reach, wicdProgram, cleanupArguments(operator));
-      // With no Node to annotate, it panics after removing a proxy's variables. The second time there are none.
-      const first = await cleanUp();
-      await requireSuccess(work, "WICD's cleanup", first.code === 0 ? first : await cleanUp(), []);
+  removeServices: ({ gap, operator }) =>
+    gap.takeApart && {
+      id: 'remove-services',
+      summary: 'Remove the services, and end the containers',
+      disruptive: !gap.join,
+      async apply(work) {
+        const reach = await work.visit.reach(work.signal);
+        await stopServices(reach, [], [wicdName]);
+        await installStaged(reach, {
+          files: gap.files.filter(({ target }) => [wicdProgram, wicdKubeconfig].includes(target)),
+          copies: true,
+          final: false,
+        });
+        const cleanUp = (): ReturnType<typeof runProgram> => runProgram(reach, wicdProgram, cleanupArguments(operator));
+        // With no Node to annotate, it panics after removing a proxy's variables. The second time there are none.
+        const first = await cleanUp();
+        await requireSuccess(work, "WICD's cleanup", first.code === 0 ? first : await cleanUp(), []);
+      },
     },
-  },
 
-  bootstrap: ({ gap, operator }) => gap.rebuild && {
-    id: 'bootstrap',
-    summary: 'Start containerd and the kubelet, through WICD',
-    async apply(work) {
-      const result = await runProgram(await work.visit.reach(work.signal), wicdProgram, bootstrapArguments(operator));
-      await requireSuccess(work, "WICD's bootstrap", result, ['containerd', 'kubelet']);
-      await learnNodeName(work, result);
+  bootstrap: ({ gap, operator }) =>
+    gap.rebuild && {
+      id: 'bootstrap',
+      summary: 'Start containerd and the kubelet, through WICD',
+      async apply(work) {
+        const result = await runProgram(await work.visit.reach(work.signal), wicdProgram, bootstrapArguments(operator));
+        await requireSuccess(work, "WICD's bootstrap", result, ['containerd', 'kubelet']);
+        await learnNodeName(work, result);
+      },
     },
-  },
 
   startServices(survey) {
     const { gap, operator, node } = survey;
@@ -86,7 +100,11 @@ export const wicd: Generation = {
         needs: operator.contract.wicdCertificates ? rights.approve : [],
         async apply(work) {
           await updateNode(work.api, work.visit.node, (current) => requireRightHash(work.api, operator, current));
-          await startOrExplain(work, [wicdName], gap.undefinedServices.includes(wicdName) ? [{ ...wicdService(operator), recovers: true }] : []);
+          await startOrExplain(
+            work,
+            [wicdName],
+            gap.undefinedServices.includes(wicdName) ? [{ ...wicdService(operator), recovers: true }] : [],
+          );
         },
       },
     ];
@@ -94,13 +112,17 @@ export const wicd: Generation = {
 
   complete(survey): Change | false {
     const { gap, operator } = survey;
-    return (gap.version || gap.reboot === 'expected') && {
-      id: 'await-version',
-      summary: gap.version ? `Wait for WICD to set version to ${operator.version}` : 'Wait for WICD to apply the proxy settings and CAs',
-      details: gap.reboot === 'expected' ? ['new proxy settings or CAs need a reboot'] : [],
-      disruptive: gap.reboot === 'expected' && !gap.join,
-      apply: (work) => awaitVersion(work, survey),
-    };
+    return (
+      (gap.version || gap.reboot === 'expected') && {
+        id: 'await-version',
+        summary: gap.version
+          ? `Wait for WICD to set version to ${operator.version}`
+          : 'Wait for WICD to apply the proxy settings and CAs',
+        details: gap.reboot === 'expected' ? ['new proxy settings or CAs need a reboot'] : [],
+        disruptive: gap.reboot === 'expected' && !gap.join,
+        apply: (work) => awaitVersion(work, survey),
+      }
+    );
   },
 };
 
@@ -108,15 +130,17 @@ async function awaitVersion(work: Work, survey: Survey): Promise<void> {
   const { api, visit, signal } = work;
   const { gap, operator } = survey;
   const asksForReboot = ({ annotations: own }: { annotations: object }): boolean => annotations.rebootRequired in own;
-  if (!gap.version) await atMost(rebootRequestMs, signal, (signal) => nodeWhen(api.withSignal(signal), visit.node, asksForReboot));
+  if (!gap.version)
+    await atMost(rebootRequestMs, signal, (signal) => nodeWhen(api.withSignal(signal), visit.node, asksForReboot));
   for (;;) {
     const node = await waitFor(work, 'WICD to set the version annotation', [wicdName, 'kubelet'], (api) =>
       nodeWhen(api, visit.node, (node) => asksForReboot(node) || versionOf(node) === operator.version),
     );
     if (!asksForReboot(node)) break;
-await seeRebootThrough(work, survey);
-}
-// The operator uncordons a node that it has rebooted, whoever had cordoned it, and it may have been quicker than we.
-const wasCordoned = survey.node?.unschedulable === true || work.lease.undo.some(({ kind }) => kind === 'cordoned-node');
-if (wasCordoned) await setUnschedulable(api, visit.node, true);
+    await seeRebootThrough(work, survey);
+  }
+  // The operator uncordons a node that it has rebooted, whoever had cordoned it, and it may have been quicker than we.
+  const wasCordoned =
+    survey.node?.unschedulable === true || work.lease.undo.some(({ kind }) => kind === 'cordoned-node');
+  if (wasCordoned) await setUnschedulable(api, visit.node, true);
 }

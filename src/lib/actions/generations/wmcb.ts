@@ -15,7 +15,14 @@ import { overlayNames } from '../../fleet/overlay-names.ts';
 import { managedServices } from '../../fleet/service-drift.ts';
 import { required } from '../../fleet/snapshot.ts';
 import type { WantedFiles } from '../../fleet/wanted-files.ts';
-import { cniConfig, fillCniTemplate, wmcbDefinitions, wmcbProgram, wmcbServices, type WmcbSetting } from '../../fleet/wmcb.ts';
+import {
+  cniConfig,
+  fillCniTemplate,
+  wmcbDefinitions,
+  wmcbProgram,
+  wmcbServices,
+  type WmcbSetting,
+} from '../../fleet/wmcb.ts';
 import { installStaged } from '../../host/operations/files.ts';
 import { makeSourceVip, type ProgramResult, runProgram, runWmcbBootstrap } from '../../host/operations/program.ts';
 import { stopServices } from '../../host/operations/services.ts';
@@ -30,14 +37,33 @@ import type { Survey } from '../survey.ts';
 import { waitFor } from '../waiting.ts';
 
 /** The payload says what the overlay is called. Without one, the host does. */
-function settingOf({ operator, platform, snapshot }: Run, { node }: Host, facts: HostFacts, wanted?: WantedFiles): WmcbSetting {
-  const names = overlayNames.find(({ service }) => (wanted ? wanted.files.some(({ services }) => services.includes(service)) : serviceOn(facts, service))) ?? overlayNames[0];
-  return { operator, platform, overlay: names.service, vxlanPort: required(snapshot, 'hybridOverlay').vxlanPort, node: node?.name, subnet: node && subnetOf(node) };
+function settingOf(
+  { operator, platform, snapshot }: Run,
+  { node }: Host,
+  facts: HostFacts,
+  wanted?: WantedFiles,
+): WmcbSetting {
+  const names =
+    overlayNames.find(({ service }) =>
+      wanted ? wanted.files.some(({ services }) => services.includes(service)) : serviceOn(facts, service),
+    ) ?? overlayNames[0];
+  return {
+    operator,
+    platform,
+    overlay: names.service,
+    vxlanPort: required(snapshot, 'hybridOverlay').vxlanPort,
+    node: node?.name,
+    subnet: node && subnetOf(node),
+  };
 }
 
 function startStage(work: Work, setting: WmcbSetting, stage: 'first' | 'node' | 'network'): Promise<void> {
   const services = wmcbDefinitions(setting).filter((service) => service.stage === stage);
-  return startOrExplain(work, services.map(({ name }) => name), services);
+  return startOrExplain(
+    work,
+    services.map(({ name }) => name),
+    services,
+  );
 }
 
 function bootstraps({ gap, facts }: Survey): boolean {
@@ -48,7 +74,9 @@ export const wmcb: Generation = {
   async wantedFiles(run) {
     const payload = await run.payload();
     const files = placePayload(run.operator, payload, run.platform);
-    const logs = ['kube-proxy', 'hybrid-overlay-node', ...(run.operator.contract.containerd ? ['containerd'] : [])].map(logFolder);
+    const logs = ['kube-proxy', 'hybrid-overlay-node', ...(run.operator.contract.containerd ? ['containerd'] : [])].map(
+      logFolder,
+    );
     return { files, folders: [folders.k, folders.temp, `${folders.cni}\\config`, ...logs], ownedFolders: [] };
   },
 
@@ -56,55 +84,77 @@ export const wmcb: Generation = {
 
   prepare: () => undefined,
 
-  removeServices: ({ gap, facts }) => gap.takeApart && {
-    id: 'remove-services',
-    summary: 'Remove the services',
-    disruptive: !gap.join,
-    apply: async ({ visit, signal }) => void (await stopServices(await visit.reach(signal), [], managedServices(facts).map(({ name }) => name))),
-  },
-
-  bootstrap: (survey) => bootstraps(survey) && {
-    id: 'bootstrap',
-    summary: 'Start the kubelet, through wmcb',
-    async apply(work) {
-      const { api, visit, signal } = work;
-      const { host, snapshot, facts, wanted } = survey;
-      const { platform, internalApiUrl } = required(snapshot, 'infrastructure');
-      const nodeIp = host.source === 'byoh' && platform === 'None' ? (host.entry?.resolved?.[0] ?? host.address) : undefined;
-      const flags = [`--cluster-dns=${clusterDnsOf(await readServiceNetwork(api))}`, `--platform-type=${platform}`, ...(nodeIp ? [`--node-ip=${nodeIp}`] : [])];
-      await startStage(work, settingOf(visit.run, host, facts, wanted), 'first');
-      const result = await runWmcbBootstrap(await visit.reach(signal), `https://${new URL(internalApiUrl).hostname}:22623/config/worker`, flags);
-      await requireSuccess(work, 'wmcb initialize-kubelet', result, ['kubelet']);
-      await learnNodeName(work, result);
+  removeServices: ({ gap, facts }) =>
+    gap.takeApart && {
+      id: 'remove-services',
+      summary: 'Remove the services',
+      disruptive: !gap.join,
+      apply: async ({ visit, signal }) =>
+        void (await stopServices(
+          await visit.reach(signal),
+          [],
+          managedServices(facts).map(({ name }) => name),
+        )),
     },
-  },
 
-  startServices: (survey) => (bootstraps(survey) || survey.gap.undefinedServices.length > 0) && {
-    id: 'configure-network',
-    summary: 'Start the overlay, configure CNI and start kube-proxy',
-    apply: (work) => configureNetwork(work, survey),
-  },
-
-  complete: ({ gap, operator, serviceNames }) => gap.version && {
-    id: 'set-version',
-    summary: `Set version to ${operator.version}`,
-    needs: [...rights.editNode, ...rights.heartbeats],
-    async apply(work) {
-      const { api, visit } = work;
-      await waitFor(work, `Node ${visit.node} to be Ready`, ['kubelet'], (api) => readyByNewHeartbeat(api, visit.node));
-      await requireRunning(work, serviceNames);
-      await updateNode(api, visit.node, async (node) => {
-        await requireRightHash(api, operator, node);
-        return { metadata: { annotations: { [annotations.version]: operator.version ?? null } } };
-      });
+  bootstrap: (survey) =>
+    bootstraps(survey) && {
+      id: 'bootstrap',
+      summary: 'Start the kubelet, through wmcb',
+      async apply(work) {
+        const { api, visit, signal } = work;
+        const { host, snapshot, facts, wanted } = survey;
+        const { platform, internalApiUrl } = required(snapshot, 'infrastructure');
+        const nodeIp =
+          host.source === 'byoh' && platform === 'None' ? (host.entry?.resolved?.[0] ?? host.address) : undefined;
+        const flags = [
+          `--cluster-dns=${clusterDnsOf(await readServiceNetwork(api))}`,
+          `--platform-type=${platform}`,
+          ...(nodeIp ? [`--node-ip=${nodeIp}`] : []),
+        ];
+        await startStage(work, settingOf(visit.run, host, facts, wanted), 'first');
+        const result = await runWmcbBootstrap(
+          await visit.reach(signal),
+          `https://${new URL(internalApiUrl).hostname}:22623/config/worker`,
+          flags,
+        );
+        await requireSuccess(work, 'wmcb initialize-kubelet', result, ['kubelet']);
+        await learnNodeName(work, result);
+      },
     },
-  },
+
+  startServices: (survey) =>
+    (bootstraps(survey) || survey.gap.undefinedServices.length > 0) && {
+      id: 'configure-network',
+      summary: 'Start the overlay, configure CNI and start kube-proxy',
+      apply: (work) => configureNetwork(work, survey),
+    },
+
+  complete: ({ gap, operator, serviceNames }) =>
+    gap.version && {
+      id: 'set-version',
+      summary: `Set version to ${operator.version}`,
+      needs: [...rights.editNode, ...rights.heartbeats],
+      async apply(work) {
+        const { api, visit } = work;
+        await waitFor(work, `Node ${visit.node} to be Ready`, ['kubelet'], (api) =>
+          readyByNewHeartbeat(api, visit.node),
+        );
+        await requireRunning(work, serviceNames);
+        await updateNode(api, visit.node, async (node) => {
+          await requireRightHash(api, operator, node);
+          return { metadata: { annotations: { [annotations.version]: operator.version ?? null } } };
+        });
+      },
+    },
 };
 
 async function configureNetwork(work: Work, { host, facts, wanted, operator }: Survey): Promise<void> {
   const { api, visit, signal } = work;
   const reach = await visit.reach(signal);
-  const node = await waitFor(work, 'OVN to give the Node a subnet', [], (api) => nodeWhen(api, visit.node, (node) => subnetOf(node) !== undefined));
+  const node = await waitFor(work, 'OVN to give the Node a subnet', [], (api) =>
+    nodeWhen(api, visit.node, (node) => subnetOf(node) !== undefined),
+  );
   const setting = settingOf(visit.run, { ...host, node }, facts, wanted);
   await startStage(work, setting, 'first');
   await startStage(work, setting, 'node');
@@ -115,11 +165,23 @@ async function configureNetwork(work: Work, { host, facts, wanted, operator }: S
       if (made) return made;
     }
   });
-  const values = { network: vip.network, subnet: setting.subnet ?? '', serviceNetwork: await readServiceNetwork(api), address: internalIp((await requireNode(api, node.name)).addresses) ?? '' };
-  const file = { kind: 'generated', target: cniConfig, services: [], content: fillCniTemplate(await readTemplate(visit.run, signal), values), matches: () => false } as const;
+  const values = {
+    network: vip.network,
+    subnet: setting.subnet ?? '',
+    serviceNetwork: await readServiceNetwork(api),
+    address: internalIp((await requireNode(api, node.name)).addresses) ?? '',
+  };
+  const file = {
+    kind: 'generated',
+    target: cniConfig,
+    services: [],
+    content: fillCniTemplate(await readTemplate(visit.run, signal), values),
+    matches: () => false,
+  } as const;
   await sendFiles(work, [file]);
   await installStaged(reach, { files: [file], final: false });
-  if (!operator.contract.containerd) await requireSuccess(work, 'wmcb configure-cni', await configureCni(work, setting), ['kubelet']);
+  if (!operator.contract.containerd)
+    await requireSuccess(work, 'wmcb configure-cni', await configureCni(work, setting), ['kubelet']);
   await startStage(work, setting, 'node');
   await startStage(work, { ...setting, network: vip.network, sourceVip: vip.address }, 'network');
 }

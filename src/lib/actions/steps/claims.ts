@@ -16,23 +16,45 @@ import type { Change, Step, Work } from '../step.ts';
 import type { ClusterSurvey, Survey } from '../survey.ts';
 import { cordonMeanwhile } from './drain.ts';
 
-const words: Record<Claim, string> = { hash: 'set pub-key-hash', username: 'set username', labels: 'add the missing labels', upgrading: 'remove the upgrading label' };
+const words: Record<Claim, string> = {
+  hash: 'set pub-key-hash',
+  username: 'set username',
+  labels: 'add the missing labels',
+  upgrading: 'remove the upgrading label',
+};
 
-async function writeClaims({ api, visit, signal }: Work, { host, operator, proof }: ClusterSurvey, claims: readonly Claim[]): Promise<void> {
+async function writeClaims(
+  { api, visit, signal }: Work,
+  { host, operator, proof }: ClusterSurvey,
+  claims: readonly Claim[],
+): Promise<void> {
   const user = (await visit.run.access.operatorUser(host)) ?? visit.run.options.username;
   const hostKey = proof && operator.contract.pinnedHostKeys ? (await visit.reach(signal)).session.hostKey : undefined;
   await updateNode(api, visit.node, async (node) => {
     const key = await readClusterKey(api, operator.namespace);
     const wrong = (await wrongClaims(host, node, operator, key, user)).filter((claim) => claims.includes(claim));
-    if (wrong.includes('hash') && (proof?.keyHash !== key.keyHash || (host.machine && node.annotations[annotations.keyHash] === ''))) {
-      throw new PluginError("the cluster's key was changed while this command ran", { hints: ['Run it again, to see whether the new key logs in.'] });
+    if (
+      wrong.includes('hash') &&
+      (proof?.keyHash !== key.keyHash || (host.machine && node.annotations[annotations.keyHash] === ''))
+    ) {
+      throw new PluginError("the cluster's key was changed while this command ran", {
+        hints: ['Run it again, to see whether the new key logs in.'],
+      });
     }
     const metadata = {
-      labels: { ...(wrong.includes('labels') && missingLabels({ ...host, node })), ...(wrong.includes('upgrading') && { [labels.upgrading]: null }) },
+      labels: {
+        ...(wrong.includes('labels') && missingLabels({ ...host, node })),
+        ...(wrong.includes('upgrading') && { [labels.upgrading]: null }),
+      },
       annotations: {
         ...(wrong.includes('hash') && { [annotations.keyHash]: key.keyHash }),
-        ...(wrong.includes('username') && user !== undefined && { [annotations.username]: await encryptUsername(user, key.bytes) }),
-        ...(hostKey && !(annotations.hostKey in node.annotations) && { [annotations.hostKey]: hostKey.base64, [annotations.hostKeyType]: hostKey.type }),
+        ...(wrong.includes('username') &&
+          user !== undefined && { [annotations.username]: await encryptUsername(user, key.bytes) }),
+        ...(hostKey &&
+          !(annotations.hostKey in node.annotations) && {
+            [annotations.hostKey]: hostKey.base64,
+            [annotations.hostKeyType]: hostKey.type,
+          }),
       },
     };
     return wrong.length > 0 ? { metadata } : undefined;
@@ -41,29 +63,32 @@ async function writeClaims({ api, visit, signal }: Work, { host, operator, proof
 
 /** The entry must be there before the `byoh` label, or the operator deletes the Node. */
 export const storeEntry: Step<ClusterSurvey> = ({ host: { entry }, snapshot, operator: { namespace } }) =>
-  entry && !required(snapshot, 'entries').some(({ address, value }) => address === entry.address && value === entry.value) && {
+  entry &&
+  !required(snapshot, 'entries').some(({ address, value }) => address === entry.address && value === entry.value) && {
     id: 'add-entry',
     summary: `Add the entry ${entry.address}: ${entry.value} to windows-instances`,
     needs: rights.editEntries(namespace),
     apply: ({ api }) => addEntry(api, namespace, entry),
   };
 
-export const reclaimNode: Step<ClusterSurvey> = (survey) => survey.claims.length > 0 && {
-  id: 'claim-node',
-  summary: `On Node ${survey.host.name}, ${survey.claims.map((claim) => words[claim]).join(', ')}`,
-  needs: rights.editNode,
-  apply: (work) => writeClaims(work, survey, survey.claims),
-};
+export const reclaimNode: Step<ClusterSurvey> = (survey) =>
+  survey.claims.length > 0 && {
+    id: 'claim-node',
+    summary: `On Node ${survey.host.name}, ${survey.claims.map((claim) => words[claim]).join(', ')}`,
+    needs: rights.editNode,
+    apply: (work) => writeClaims(work, survey, survey.claims),
+  };
 
-export const claimNewNode: Step<Survey> = (survey) => survey.gap.join && {
-  id: 'claim-node',
-  summary: 'Cordon, label and annotate the Node',
-  needs: [...rights.editNode, ...rights.approve],
-  async apply(work) {
-    await cordonMeanwhile(work, work.visit.node);
-    await writeClaims(work, survey, allClaims);
-  },
-};
+export const claimNewNode: Step<Survey> = (survey) =>
+  survey.gap.join && {
+    id: 'claim-node',
+    summary: 'Cordon, label and annotate the Node',
+    needs: [...rights.editNode, ...rights.approve],
+    async apply(work) {
+      await cordonMeanwhile(work, work.visit.node);
+      await writeClaims(work, survey, allClaims);
+    },
+  };
 
 export const approveCsrs: Step<ClusterSurvey> = ({ csrs }) =>
   csrs.map((csr): Change => ({
@@ -77,14 +102,20 @@ export const approveCsrs: Step<ClusterSurvey> = ({ csrs }) =>
 export const finishForOperator: Step<Survey> = ({ gap, node, operator }) => {
   // The API server cuts a field manager's name from the user agent.
   const cordoned = node?.unschedulable === true && node.cordonedBy === operatorName;
-  return gap.version && node && (cordoned || labels.upgrading in node.labels) && {
-    id: 'finish-for-operator',
-    summary: `Lift the ${cordoned ? 'cordon' : 'upgrading label'} that the operator left on Node ${node.name}`,
-    needs: rights.editNode,
-    async apply({ api }) {
-      await updateNode(api, node.name, (current) => (labels.upgrading in current.labels ? { metadata: { labels: { [labels.upgrading]: null } } } : undefined));
-      if (cordoned) await setUnschedulable(api, node.name, false);
-      await syncEndpoints(api, operator);
-    },
-  };
+  return (
+    gap.version &&
+    node &&
+    (cordoned || labels.upgrading in node.labels) && {
+      id: 'finish-for-operator',
+      summary: `Lift the ${cordoned ? 'cordon' : 'upgrading label'} that the operator left on Node ${node.name}`,
+      needs: rights.editNode,
+      async apply({ api }) {
+        await updateNode(api, node.name, (current) =>
+          labels.upgrading in current.labels ? { metadata: { labels: { [labels.upgrading]: null } } } : undefined,
+        );
+        if (cordoned) await setUnschedulable(api, node.name, false);
+        await syncEndpoints(api, operator);
+      },
+    }
+  );
 };

@@ -24,20 +24,35 @@ export function evictionRights({ evict }: DrainList, { disableEviction }: DrainO
 }
 
 /** The pods are listed again, since more may have come before the cordon. */
-export async function evictAll({ api, signal, progress, visit }: Work, node: string, options: DrainOptions, say: (line: string) => void): Promise<void> {
+export async function evictAll(
+  { api, signal, progress, visit }: Work,
+  node: string,
+  options: DrainOptions,
+  say: (line: string) => void,
+): Promise<void> {
   const list = await readDrainList(api, node, options);
   const refusal = drainRefusal(node, list);
   if (refusal) throw refusal;
   for (const warning of list.warnings) visit.run.context.terminal.warn(warning);
-  await evictPods(api, list.evict, options, { say, waiting: (reasons) => progress.detail(reasons.length > 0 ? `waiting: ${reasons.join('; ')}` : '') }, signal);
+  await evictPods(
+    api,
+    list.evict,
+    options,
+    { say, waiting: (reasons) => progress.detail(reasons.length > 0 ? `waiting: ${reasons.join('; ')}` : '') },
+    signal,
+  );
 }
 
 /** Without `pods` it only cordons: a node that is down cannot end its pods, and a drain would wait for ever. */
 export function drainMeanwhile({ name }: Node, pods: DrainList | undefined, options: DrainOptions): Change {
   return {
     id: 'drain',
-    summary: pods ? `Cordon Node ${name} and evict ${count(pods.evict.length, 'pod')}` : `Cordon Node ${name}, which is not Ready and cannot be drained`,
-    details: pods ? [...pods.evict.slice(0, 10).map(podName), ...(pods.evict.length > 10 ? ['and more'] : []), ...pods.refusals] : [],
+    summary: pods
+      ? `Cordon Node ${name} and evict ${count(pods.evict.length, 'pod')}`
+      : `Cordon Node ${name}, which is not Ready and cannot be drained`,
+    details: pods
+      ? [...pods.evict.slice(0, 10).map(podName), ...(pods.evict.length > 10 ? ['and more'] : []), ...pods.refusals]
+      : [],
     disruptive: true,
     takesDown: true,
     refusal: pods && drainRefusal(name, pods),

@@ -19,22 +19,34 @@ const tries = 3;
 
 function namesOf(files: readonly WantedFile[]): string[] {
   const names = files.map(({ target }) => fileName(target));
-  return names.length > 6 ? [`${names.slice(0, 5).join(', ')} and ${names.length - 5} more`] : names.length > 0 ? [names.join(', ')] : [];
+  return names.length > 6
+    ? [`${names.slice(0, 5).join(', ')} and ${names.length - 5} more`]
+    : names.length > 0
+      ? [names.join(', ')]
+      : [];
 }
 
 export const stageFiles: Step<Survey> = ({ gap, facts }) => {
-  const files = gap.files.filter((file) => !facts.staged.some(({ path, sha256 }) => sha256 === hashOf(file) && fileName(path) === sha256));
-  return files.length > 0 && {
-    id: 'stage-files',
-    summary: `Copy ${count(files.length, 'file')} (${shortBytes(files.reduce((sum, file) => sum + sizeOf(file), 0))}) to the host`,
-    details: namesOf(files),
-    phase: 'stage',
-    apply: (work) => sendFiles(work, files, facts.staged),
-  };
+  const files = gap.files.filter(
+    (file) => !facts.staged.some(({ path, sha256 }) => sha256 === hashOf(file) && fileName(path) === sha256),
+  );
+  return (
+    files.length > 0 && {
+      id: 'stage-files',
+      summary: `Copy ${count(files.length, 'file')} (${shortBytes(files.reduce((sum, file) => sum + sizeOf(file), 0))}) to the host`,
+      details: namesOf(files),
+      phase: 'stage',
+      apply: (work) => sendFiles(work, files, facts.staged),
+    }
+  );
 };
 
 /** Puts files in the staging folder, checked by hash. A packed file that an earlier run sent whole is not sent again. */
-export async function sendFiles(work: Work, all: readonly WantedFile[], staged: HostFacts['staged'] = []): Promise<void> {
+export async function sendFiles(
+  work: Work,
+  all: readonly WantedFile[],
+  staged: HostFacts['staged'] = [],
+): Promise<void> {
   const { visit, signal, progress } = work;
   const reach = await visit.reach(signal);
   const { session } = reach;
@@ -44,23 +56,38 @@ export async function sendFiles(work: Work, all: readonly WantedFile[], staged: 
     progress.detail(`reading from ${payload.origin}`);
     progress.bytes(done, total);
   };
-  const packed = await payload.fetch(files.filter((file) => file.kind === 'payload'), { signal, onProgress });
-  const packedOf = (file: WantedFile): { localPath: string; packedSize: number } | undefined => (file.kind === 'payload' ? packed.get(file.path) : undefined);
+  const packed = await payload.fetch(
+    files.filter((file) => file.kind === 'payload'),
+    { signal, onProgress },
+  );
+  const packedOf = (file: WantedFile): { localPath: string; packedSize: number } | undefined =>
+    file.kind === 'payload' ? packed.get(file.path) : undefined;
   progress.detail('');
   for (let round = 1; files.length > 0; round++) {
-    if (round > tries) throw new PluginError(`${namesOf(files).join()} arrived damaged ${tries} times`, { hints: ["Check the host's disk and its virus scanner."] });
-    const isThere = (file: WantedFile): boolean => round === 1 && staged.some(({ path, size }) => fileName(path) === `${hashOf(file)}.gz` && size === packedOf(file)?.packedSize);
+    if (round > tries)
+      throw new PluginError(`${namesOf(files).join()} arrived damaged ${tries} times`, {
+        hints: ["Check the host's disk and its virus scanner."],
+      });
+    const isThere = (file: WantedFile): boolean =>
+      round === 1 &&
+      staged.some(({ path, size }) => fileName(path) === `${hashOf(file)}.gz` && size === packedOf(file)?.packedSize);
     const sending = files.filter((file) => !isThere(file));
     const total = sending.reduce((sum, file) => sum + (packedOf(file)?.packedSize ?? 0), 0);
     const sent = new Map<WantedFile, number>();
     const send = (file: WantedFile): Promise<void> => {
       const path = `${stagedFolder}\\${hashOf(file)}`;
-      const onProgress = (bytes: number): void => progress.bytes([...sent.set(file, bytes).values()].reduce((a, b) => a + b), total);
-      return file.kind === 'generated' ? session.write(path, file.content, { signal }) : session.upload(packedOf(file)?.localPath ?? '', `${path}.gz`, { signal, onProgress });
+      const onProgress = (bytes: number): void =>
+        progress.bytes(
+          [...sent.set(file, bytes).values()].reduce((a, b) => a + b),
+          total,
+        );
+      return file.kind === 'generated'
+        ? session.write(path, file.content, { signal })
+        : session.upload(packedOf(file)?.localPath ?? '', `${path}.gz`, { signal, onProgress });
     };
     await despiteDrops(() => session.makeFolder(stagedFolder, { signal }));
     const limit = pLimit(filesAtOnce);
-const outcomes = await Promise.allSettled(sending.map((file) => limit(() => despiteDrops(() => send(file)))));
+    const outcomes = await Promise.allSettled(sending.map((file) => limit(() => despiteDrops(() => send(file)))));
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
     const kubelet = files.find(({ target }) => fileName(target) === 'kubelet.exe');
     const { damaged, kubeletVersion } = await unpackStaged(reach, files.map(hashOf), kubelet && hashOf(kubelet));
@@ -87,32 +114,43 @@ async function judgeKubelet({ visit, signal }: Work, version: string): Promise<v
   const message = `the payload does not fit this cluster: ${skew.description} [payload/kubelet-skew]`;
   if (!skew.unsupported) return context.terminal.warn(`${visit.name}: ${message}`);
   await wipe(await visit.reach(signal), { folders: [stagedFolder], keep: [], networks: [] });
-  throw new PluginError(message, { hints: ['Nothing was stopped. Use the payload of the operator release that goes with this cluster.'] });
+  throw new PluginError(message, {
+    hints: ['Nothing was stopped. Use the payload of the operator release that goes with this cluster.'],
+  });
 }
 
-export const wipeHost: Step<Survey> = ({ gap }) => gap.takeApart && {
-  id: 'wipe',
-  summary: gap.join ? "Remove the old pods' addresses" : "Remove the operator's files and the overlay's networks",
-  disruptive: !gap.join,
-  async apply({ visit, signal }) {
-    const everything = { folders: [folders.k, cniStateFolder], keep: [], networks: overlayNames.flatMap(networksOf) };
-    await wipe(await visit.reach(signal), gap.join ? { folders: [cniStateFolder], keep: [], networks: [] } : everything);
-  },
-};
+export const wipeHost: Step<Survey> = ({ gap }) =>
+  gap.takeApart && {
+    id: 'wipe',
+    summary: gap.join ? "Remove the old pods' addresses" : "Remove the operator's files and the overlay's networks",
+    disruptive: !gap.join,
+    async apply({ visit, signal }) {
+      const everything = { folders: [folders.k, cniStateFolder], keep: [], networks: overlayNames.flatMap(networksOf) };
+      await wipe(
+        await visit.reach(signal),
+        gap.join ? { folders: [cniStateFolder], keep: [], networks: [] } : everything,
+      );
+    },
+  };
 
 /** The old overlay's networks would keep the new one from making its own. */
 export const removeOldOverlay: Step<Survey> = ({ gap }) => {
   const old = overlayNames.filter(({ service }) => gap.remove.includes(service));
-  return old.length > 0 && {
-    id: 'remove-old-overlay',
-    summary: `Remove the HNS networks of ${old.map(({ service }) => service).join(', ')}`,
-    disruptive: true,
-    apply: async ({ visit, signal }) => wipe(await visit.reach(signal), { folders: [], keep: [], networks: old.flatMap(networksOf) }),
-  };
+  return (
+    old.length > 0 && {
+      id: 'remove-old-overlay',
+      summary: `Remove the HNS networks of ${old.map(({ service }) => service).join(', ')}`,
+      disruptive: true,
+      apply: async ({ visit, signal }) =>
+        wipe(await visit.reach(signal), { folders: [], keep: [], networks: old.flatMap(networksOf) }),
+    }
+  );
 };
 
 function oldPrograms({ gap }: Survey): string[] {
-  return overlayNames.filter(({ service }) => gap.remove.includes(service)).map(({ service }) => `${folders.k}\\${service}.exe`);
+  return overlayNames
+    .filter(({ service }) => gap.remove.includes(service))
+    .map(({ service }) => `${folders.k}\\${service}.exe`);
 }
 
 /** With nothing stopped, or nothing to go back to, no old file is kept. */
@@ -126,16 +164,28 @@ function installs({ gap }: Survey): boolean {
 
 export const installFiles: Step<Survey> = (survey) => {
   const { files, folders, leftovers } = survey.gap;
-  return installs(survey) && {
-    id: 'install-files',
-    summary: files.length > 0 ? `Put ${count(files.length, 'file')} in place` : 'Make the missing folders, and remove leftover files',
-    details: [...(survey.gap.rebuild ? [] : namesOf(files)), ...leftovers.map((path) => `remove ${path}`)],
-    apply: async ({ visit, signal }) => installStaged(await visit.reach(signal), { files, folders, leftovers: [...leftovers, ...oldPrograms(survey)], final: isFinal(survey) }),
-  };
+  return (
+    installs(survey) && {
+      id: 'install-files',
+      summary:
+        files.length > 0
+          ? `Put ${count(files.length, 'file')} in place`
+          : 'Make the missing folders, and remove leftover files',
+      details: [...(survey.gap.rebuild ? [] : namesOf(files)), ...leftovers.map((path) => `remove ${path}`)],
+      apply: async ({ visit, signal }) =>
+        installStaged(await visit.reach(signal), {
+          files,
+          folders,
+          leftovers: [...leftovers, ...oldPrograms(survey)],
+          final: isFinal(survey),
+        }),
+    }
+  );
 };
 
-export const discardOldFiles: Step<Survey> = (survey) => (installs(survey) ? !isFinal(survey) : survey.gap.untidy) && {
-  id: 'discard-old-files',
-  summary: 'Discard the old files',
-  apply: async ({ visit, signal }) => discardWorkFolder(await visit.reach(signal)),
-};
+export const discardOldFiles: Step<Survey> = (survey) =>
+  (installs(survey) ? !isFinal(survey) : survey.gap.untidy) && {
+    id: 'discard-old-files',
+    summary: 'Discard the old files',
+    apply: async ({ visit, signal }) => discardWorkFolder(await visit.reach(signal)),
+  };

@@ -7,19 +7,45 @@ import type { Work } from '../step.ts';
 import { serviceFailure, waitFor } from '../waiting.ts';
 
 /** Only the exit code counts: some programs log their success on stderr. */
-export async function requireSuccess(work: Work, what: string, { code, output }: ProgramResult, services: readonly string[]): Promise<void> {
-  if (code !== 0) throw await serviceFailure(work, `${what} failed on ${work.visit.name}, with exit code ${code}`, services, output.slice(-5));
+export async function requireSuccess(
+  work: Work,
+  what: string,
+  { code, output }: ProgramResult,
+  services: readonly string[],
+): Promise<void> {
+  if (code !== 0)
+    throw await serviceFailure(
+      work,
+      `${what} failed on ${work.visit.name}, with exit code ${code}`,
+      services,
+      output.slice(-5),
+    );
 }
 
-export async function startOrExplain(work: Work, names: readonly string[], define: readonly NewService[] = []): Promise<void> {
+export async function startOrExplain(
+  work: Work,
+  names: readonly string[],
+  define: readonly NewService[] = [],
+): Promise<void> {
   if (names.length === 0) return;
   const [failure] = await startServices(await work.visit.reach(work.signal), names, { define });
-  if (failure) throw await serviceFailure(work, `${failure.name} did not start on ${work.visit.name}: ${describeWindowsError(failure.code)}`, [failure.name]);
+  if (failure)
+    throw await serviceFailure(
+      work,
+      `${failure.name} did not start on ${work.visit.name}: ${describeWindowsError(failure.code)}`,
+      [failure.name],
+    );
 }
 
 /** The kubelet's own command line says which Node, and so which certificate requests, are this host's. */
 export async function learnNodeName(work: Work, { kubeletCommand, hostname }: ProgramResult): Promise<void> {
-  const name = (/--hostname-override[= ]"?([^\s"]+)/.exec(kubeletCommand)?.[1] ?? hostname).toLowerCase();
+  // The AWS provider that old kubelets have built in names a Node by its private DNS name.
+  const byCloud = /--cloud-provider[= ]aws\b/.test(kubeletCommand)
+    ? work.visit.host.machine?.addresses.find(({ type }) => type === 'InternalDNS')?.address
+    : undefined;
+  const name = (/--hostname-override[= ]"?([^\s"]+)/.exec(kubeletCommand)?.[1] ?? byCloud ?? hostname).toLowerCase();
   work.visit.nodeName ??= name;
-  await waitFor(work, `the kubelet to register Node ${work.visit.node}`, ['kubelet'], (api) => nodeWhenPresent(api, work.visit.node));
+  await waitFor(work, `the kubelet to register Node ${work.visit.node}`, ['kubelet'], (api) =>
+    nodeWhenPresent(api, work.visit.node),
+  );
 }

@@ -19,7 +19,9 @@ export async function rebootAndWait({ visit, signal, progress }: Work, reboot: R
 }
 
 function clearRequest({ api, visit }: Work): Promise<void> {
-  return updateNode(api, visit.node, (node) => (isRequested(node) ? { metadata: { annotations: { [annotations.rebootRequired]: null } } } : undefined));
+  return updateNode(api, visit.node, (node) =>
+    isRequested(node) ? { metadata: { annotations: { [annotations.rebootRequired]: null } } } : undefined,
+  );
 }
 
 export function isRequested(node: Node): boolean {
@@ -27,28 +29,48 @@ export function isRequested(node: Node): boolean {
 }
 
 export const prepareWindows: Step<Survey> = ({ gap: { newName, addContainers, join }, facts: { bootTime } }) => {
-  const jobs = [newName && `rename the host to ${newName}`, addContainers && 'add the Containers feature'].filter(Boolean).join(' and ');
-  return jobs !== '' && { id: 'prepare-windows', summary: `Reboot to ${jobs}`, disruptive: !join, apply: (work) => rebootAndWait(work, { bootTime, newName, addContainers }) };
+  const jobs = [newName && `rename the host to ${newName}`, addContainers && 'add the Containers feature']
+    .filter(Boolean)
+    .join(' and ');
+  return (
+    jobs !== '' && {
+      id: 'prepare-windows',
+      summary: `Reboot to ${jobs}`,
+      disruptive: !join,
+      apply: (work) => rebootAndWait(work, { bootTime, newName, addContainers }),
+    }
+  );
 };
 
 export const rebootNode: Step<Survey> = (survey) => {
   const { gap, facts, host, node } = survey;
-  if (gap.reboot === 'done') return node && isRequested(node) && { id: 'clear-reboot-request', summary: 'Remove reboot-required', needs: rights.editNode, apply: clearRequest };
-  return gap.reboot === 'asked' && {
-    id: 'reboot',
-    summary: `Reboot ${host.name}`,
-    disruptive: true,
-    takesDown: true,
-    needs: rights.editNode,
-    async apply(work) {
-      const { rollout } = work.visit;
-      const underWay = rollout?.bootTimeOf(host) !== undefined;
-      await rememberDowntime(work, survey, []);
-      await rollout?.noteBootTime(host, facts.bootTime);
-      await rebootAndWait(work, { bootTime: facts.bootTime, underWay });
-      await clearRequest(work);
-    },
-  };
+  if (gap.reboot === 'done')
+    return (
+      node &&
+      isRequested(node) && {
+        id: 'clear-reboot-request',
+        summary: 'Remove reboot-required',
+        needs: rights.editNode,
+        apply: clearRequest,
+      }
+    );
+  return (
+    gap.reboot === 'asked' && {
+      id: 'reboot',
+      summary: `Reboot ${host.name}`,
+      disruptive: true,
+      takesDown: true,
+      needs: rights.editNode,
+      async apply(work) {
+        const { rollout } = work.visit;
+        const underWay = rollout?.bootTimeOf(host) !== undefined;
+        await rememberDowntime(work, survey, []);
+        await rollout?.noteBootTime(host, facts.bootTime);
+        await rebootAndWait(work, { bootTime: facts.bootTime, underWay });
+        await clearRequest(work);
+      },
+    }
+  );
 };
 
 /** WICD has asked for a reboot. A running operator does it whatever we do, so then we only wait. */
@@ -56,15 +78,27 @@ export async function seeRebootThrough(work: Work, { operator }: Survey): Promis
   const { api, visit, signal, progress } = work;
   const { unschedulable } = await requireNode(api, visit.node);
   const deadline = performance.now() + operatorPatienceMs;
-  const operatorDidIt = await waitFor(work, 'the operator to reboot the host, as WICD has asked', [], async (api, signal) => {
-    while (operator.ready && performance.now() < deadline && (await operatorReplicas(api, operator.namespace)) > 0) {
-      if (await atMost(5000, signal, (signal) => nodeWhen(api.withSignal(signal), visit.node, (node) => !isRequested(node)))) return true;
-    }
-    return false;
-  });
+  const operatorDidIt = await waitFor(
+    work,
+    'the operator to reboot the host, as WICD has asked',
+    [],
+    async (api, signal) => {
+      while (operator.ready && performance.now() < deadline && (await operatorReplicas(api, operator.namespace)) > 0) {
+        if (
+          await atMost(5000, signal, (signal) =>
+            nodeWhen(api.withSignal(signal), visit.node, (node) => !isRequested(node)),
+          )
+        )
+          return true;
+      }
+      return false;
+    },
+  );
   if (operatorDidIt) {
     // The operator uncordons the node after its reboot, and it is not ready for pods yet.
-    await atMost(10_000, signal, (signal) => nodeWhen(api.withSignal(signal), visit.node, (node) => !node.unschedulable));
+    await atMost(10_000, signal, (signal) =>
+      nodeWhen(api.withSignal(signal), visit.node, (node) => !node.unschedulable),
+    );
     if (unschedulable) await setUnschedulable(api, visit.node, true);
     return visit.hangUp();
   }

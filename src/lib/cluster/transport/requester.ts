@@ -98,10 +98,7 @@ export class Requester {
     return this.#retrying(request, async ({ connection, path, headers, deadline }) => {
       const socket = await connection.dialHttp1(deadline.signal);
       try {
-        const upgraded = await abortable(
-          handshake(socket, this.endpoint.url.origin + path, headers),
-          deadline.signal,
-        );
+        const upgraded = await abortable(handshake(socket, this.endpoint.url.origin + path, headers), deadline.signal);
         this.debug(`GET ${request.path}: 101`);
         deadline.release();
         return upgraded;

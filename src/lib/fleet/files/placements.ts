@@ -54,7 +54,11 @@ const placements: readonly Placement[] = [
     services: ['kubelet', 'kube-proxy'],
     required: (operator) => isUsed(operator, 'kube-log-runner.exe', 'logRunner'),
   },
-  { paths: [`${newestOverlay.service}.exe`, ...olderOverlays.map(({ service }) => `${service}.exe`)], folder: folders.k, services: 'own-name' },
+  {
+    paths: [`${newestOverlay.service}.exe`, ...olderOverlays.map(({ service }) => `${service}.exe`)],
+    folder: folders.k,
+    services: 'own-name',
+  },
   {
     paths: ['csi-proxy/csi-proxy.exe'],
     folder: folders.k,
@@ -64,13 +68,25 @@ const placements: readonly Placement[] = [
   {
     paths: ['windows-exporter/windows_exporter.exe', 'windows_exporter.exe'],
     folder: folders.k,
-    services: ['windows_exporter'], goesTo: (_, { contract }) => contract.exporter,
+    services: ['windows_exporter'],
+    goesTo: (_, { contract }) => contract.exporter,
   },
   { paths: ['windows-exporter/windows-exporter-webconfig.yaml'], folder: folders.tls, required: usesExporterTls },
-  { paths: ['containerd/containerd.exe'], goesTo: withContainerd, folder: folders.containerd, services: ['containerd'] },
-  { paths: ['containerd/containerd_conf.toml'], goesTo: withContainerd, folder: folders.containerd, services: ['containerd'] },
   {
-    paths: ['containerd/containerd-shim-runhcs-v1.exe'], goesTo: withContainerd,
+    paths: ['containerd/containerd.exe'],
+    goesTo: withContainerd,
+    folder: folders.containerd,
+    services: ['containerd'],
+  },
+  {
+    paths: ['containerd/containerd_conf.toml'],
+    goesTo: withContainerd,
+    folder: folders.containerd,
+    services: ['containerd'],
+  },
+  {
+    paths: ['containerd/containerd-shim-runhcs-v1.exe'],
+    goesTo: withContainerd,
     folder: folders.containerd,
     services: ['containerd'],
     heldByPods: true,
@@ -100,7 +116,9 @@ const placements: readonly Placement[] = [
 export const knownPayloadPaths: readonly string[] = [...placements.flatMap(({ paths }) => paths), ...cniTemplatePaths];
 
 /** The operator's own files in a folder that others use too. */
-export const tempFiles: readonly string[] = placements.filter(({ folder }) => folder === folders.temp).map((placement) => targetIn(placement, placement.paths[0]));
+export const tempFiles: readonly string[] = placements
+  .filter(({ folder }) => folder === folders.temp)
+  .map((placement) => targetIn(placement, placement.paths[0]));
 
 /** The file's place on the hosts that get it. */
 export function targetOf(path: string): string | undefined {
@@ -126,10 +144,18 @@ export function placePayload(operator: Operator, payload: PayloadContents, platf
   for (const placement of placements.filter(({ goesTo }) => goesTo?.(platform, operator) ?? true)) {
     const { paths, services = [], heldByPods = false } = placement;
     const [file] = paths.flatMap((path) => payload.files.filter((found) => found.path === path && found.size > 0));
-    if (file) placed.push({ ...file, kind: 'payload', target: targetIn(placement, file.path), services: services === 'own-name' ? [file.path.replace('.exe', '')] : services, heldByPods });
+    if (file)
+      placed.push({
+        ...file,
+        kind: 'payload',
+        target: targetIn(placement, file.path),
+        services: services === 'own-name' ? [file.path.replace('.exe', '')] : services,
+        heldByPods,
+      });
     else if (placement.required?.(operator) ?? true) missing.push(placement);
   }
-  if (!operator.contract.wicd && !payload.files.some(({ path }) => cniTemplatePaths.includes(path))) missing.push({ paths: cniTemplatePaths });
+  if (!operator.contract.wicd && !payload.files.some(({ path }) => cniTemplatePaths.includes(path)))
+    missing.push({ paths: cniTemplatePaths });
   if (missing.length > 0) throw incomplete(operator, payload.origin, missing);
   return placed;
 }

@@ -12,10 +12,17 @@ export interface HybridOverlay {
   vxlanPort?: number;
 }
 
-const ranges = v.pipe(listOf(v.object({ cidr: text })), v.transform((list) => list.flatMap(({ cidr }) => cidr ?? [])));
-const configSchema = v.object({ spec: section({ networkType: text, clusterNetwork: ranges, serviceNetwork: listOf(v.string()) }) });
+const ranges = v.pipe(
+  listOf(v.object({ cidr: text })),
+  v.transform((list) => list.flatMap(({ cidr }) => cidr ?? [])),
+);
+const configSchema = v.object({
+  spec: section({ networkType: text, clusterNetwork: ranges, serviceNetwork: listOf(v.string()) }),
+});
 const overlay = section({ hybridClusterNetwork: ranges, hybridOverlayVXLANPort: v.nullish(v.number()) });
-const operatorSchema = v.object({ spec: section({ defaultNetwork: section({ ovnKubernetesConfig: section({ hybridOverlayConfig: overlay }) }) }) });
+const operatorSchema = v.object({
+  spec: section({ defaultNetwork: section({ ovnKubernetesConfig: section({ hybridOverlayConfig: overlay }) }) }),
+});
 
 /** Reads the Network of config.openshift.io. */
 export function parseNetwork(raw: unknown): Network {

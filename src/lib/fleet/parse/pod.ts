@@ -42,7 +42,10 @@ const podSchema = v.object({
 
 export function parsePod(raw: unknown): Pod {
   const { metadata, spec, status } = parseAs('Pod', podSchema, raw);
-  const states = [...status.initContainerStatuses, ...status.containerStatuses].flatMap(({ state, lastState }) => [state, lastState]);
+  const states = [...status.initContainerStatuses, ...status.containerStatuses].flatMap(({ state, lastState }) => [
+    state,
+    lastState,
+  ]);
   return {
     ...parseMetadata(raw),
     namespace: metadata.namespace,

@@ -52,7 +52,13 @@ export const addresses = listOf(v.object({ type: v.nullish(v.string(), ''), addr
 export const labelSelector = v.pipe(
   section({
     matchLabels: textMap,
-    matchExpressions: listOf(v.object({ key: v.string(), operator: v.picklist(['In', 'NotIn', 'Exists', 'DoesNotExist']), values: listOf(v.string()) })),
+    matchExpressions: listOf(
+      v.object({
+        key: v.string(),
+        operator: v.picklist(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+        values: listOf(v.string()),
+      }),
+    ),
   }),
   v.transform(({ matchLabels, matchExpressions }): Selector => [
     ...Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In' as const, values: [value] })),

@@ -14,7 +14,9 @@ export async function readIdentity(typed: string): Promise<PrivateKey> {
     if ((await stat(path)).size > largestFile) throw new Error('it is too large for a private key');
     bytes = await readFile(path);
   } catch (error) {
-    throw new UsageError(`cannot read the key ${typed}: ${systemReason(error)}`, { hints: ['-i takes the path of a private key file.'] });
+    throw new UsageError(`cannot read the key ${typed}: ${systemReason(error)}`, {
+      hints: ['-i takes the path of a private key file.'],
+    });
   }
   return parsePrivateKey(bytes, typed);
 }

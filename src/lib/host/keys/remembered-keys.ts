@@ -7,7 +7,11 @@ import { PluginError } from '../../errors.ts';
 import { writeWhole } from '../../whole-file.ts';
 import type { HostKey } from '../session.ts';
 
-const recordSchema = v.pipe(v.string(), v.parseJson(), v.object({ version: v.literal(1), type: v.string(), base64: v.string() }));
+const recordSchema = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ version: v.literal(1), type: v.string(), base64: v.string() }),
+);
 
 /** The host keys that the user has accepted: a file each, so that runs side by side cannot lose one. */
 export class RememberedKeys {

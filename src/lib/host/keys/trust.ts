@@ -54,7 +54,12 @@ export class Trust {
     const { pinned, settings, identity, address } = subject;
     const listed = await userKnownKeys(settings.knownHostsFiles, [settings.knownAs, address]);
     const revoked = listed.filter((key) => key.revoked);
-    if (pinned) return new Trust(policy, subject, revoked, { keys: [pinned], origin: `pinned in ${pinned.origin}`, howToForget: pinned.forget });
+    if (pinned)
+      return new Trust(policy, subject, revoked, {
+        keys: [pinned],
+        origin: `pinned in ${pinned.origin}`,
+        howToForget: pinned.forget,
+      });
     const remembered = policy.forget ? undefined : await policy.remembered.read(identity);
     if (remembered) return new Trust(policy, subject, revoked, accepted(remembered));
     const keys = listed.filter((key) => !key.revoked);
@@ -73,7 +78,8 @@ export class Trust {
     if (this.#revoked.some(({ base64 }) => base64 === key.base64)) {
       throw new HostKeyChanged(`the host key of ${this.#subject.title} is marked as revoked in known_hosts`);
     }
-    if (this.#expected?.keys.every(({ base64 }) => base64 !== key.base64)) throw this.changed(`${key.type} ${fingerprint(key)}`);
+    if (this.#expected?.keys.every(({ base64 }) => base64 !== key.base64))
+      throw this.changed(`${key.type} ${fingerprint(key)}`);
     return this.#expected !== undefined;
   }
 

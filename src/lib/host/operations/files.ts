@@ -12,14 +12,18 @@ export interface Installation {
   folders?: readonly string[];
   /** No way back is kept: the old files and the staging folder are removed at once. */
   final: boolean;
-/** The staged files stay, for a later installation. */
-copies?: boolean;
+  /** The staged files stay, for a later installation. */
+  copies?: boolean;
 }
 
 /** Gives the hashes whose staged copy was damaged or absent, and what the one that is a kubelet says its version is. */
-export function unpackStaged(reach: Reach, hashes: readonly string[], kubelet?: string): Promise<{ damaged: string[]; kubeletVersion: string | null }> {
-const reply = v.object({ damaged: v.array(v.string()), kubeletVersion: v.nullable(v.string()) });
-return runScript(reach, { ...changing, name: 'unpack', reply }, { hashes, kubelet });
+export function unpackStaged(
+  reach: Reach,
+  hashes: readonly string[],
+  kubelet?: string,
+): Promise<{ damaged: string[]; kubeletVersion: string | null }> {
+  const reply = v.object({ damaged: v.array(v.string()), kubeletVersion: v.nullable(v.string()) });
+  return runScript(reach, { ...changing, name: 'unpack', reply }, { hashes, kubelet });
 }
 
 export async function installStaged(reach: Reach, installation: Installation): Promise<void> {
@@ -28,7 +32,11 @@ export async function installStaged(reach: Reach, installation: Installation): P
   const files = installation.files.map((file) => {
     const sha256 = hashOf(file);
     // Staged files are named by hash, so two targets with the same content, such as two CAs, share one.
-    return { target: file.target, sha256, shared: installation.copies || hashes.indexOf(sha256) !== hashes.lastIndexOf(sha256) };
+    return {
+      target: file.target,
+      sha256,
+      shared: installation.copies || hashes.indexOf(sha256) !== hashes.lastIndexOf(sha256),
+    };
   });
   await runScript(reach, { ...changing, name: 'install', reply: nothing }, { files, leftovers, folders, final });
 }
@@ -52,9 +60,9 @@ export interface Wipe {
   folders: readonly string[];
   keep: readonly string[];
   networks: readonly string[];
-files?: readonly string[];
-/** The staging folder goes too. */
-final?: boolean;
+  files?: readonly string[];
+  /** The staging folder goes too. */
+  final?: boolean;
 }
 
 export async function wipe(reach: Reach, request: Wipe): Promise<void> {

@@ -17,11 +17,20 @@ export interface Questions {
 }
 
 /** All of a host's facts from one script, since starting PowerShell is slow. */
-export function inspectHost(reach: Reach, operator: Operator, { wanted, probe, addresses = false }: Questions = {}): Promise<HostFacts> {
+export function inspectHost(
+  reach: Reach,
+  operator: Operator,
+  { wanted, probe, addresses = false }: Questions = {},
+): Promise<HostFacts> {
   const services = knownServices(operator);
   const api = URL.parse(probe?.internalApiUrl ?? '');
   return runScript(reach, inspect, {
-    files: wanted?.files.map((file) => ({ path: file.target, sha256: hashOf(file), readIfDifferent: file.kind === 'generated' })) ?? [],
+    files:
+      wanted?.files.map((file) => ({
+        path: file.target,
+        sha256: hashOf(file),
+        readIfDifferent: file.kind === 'generated',
+      })) ?? [],
     folders: wanted?.folders ?? [],
     listFolders: wanted?.ownedFolders ?? [],
     checkFeature: (wanted ?? probe) !== undefined,

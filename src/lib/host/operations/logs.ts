@@ -3,8 +3,20 @@ import { logFolder } from '../../fleet/host-layout.ts';
 import { type Reach, runScript } from './script.ts';
 
 const cursorSchema = v.object({ path: v.string(), position: v.number(), head: v.string() });
-const pieceSchema = v.object({ data: v.string(), encoding: v.picklist(['utf-8', 'utf-16le', 'utf-16be']), cut: v.boolean(), cursor: cursorSchema, offsetMinutes: v.number() });
-const eventSchema = v.object({ at: v.number(), level: v.number(), provider: v.string(), id: v.number(), message: v.string() });
+const pieceSchema = v.object({
+  data: v.string(),
+  encoding: v.picklist(['utf-8', 'utf-16le', 'utf-16be']),
+  cut: v.boolean(),
+  cursor: cursorSchema,
+  offsetMinutes: v.number(),
+});
+const eventSchema = v.object({
+  at: v.number(),
+  level: v.number(),
+  provider: v.string(),
+  id: v.number(),
+  message: v.string(),
+});
 const eventsReply = v.object({ events: v.array(eventSchema), now: v.number() });
 const reading = { timeoutMs: 30 * 60_000, changesHost: false };
 
@@ -22,7 +34,11 @@ export interface LogRequest {
   cursor?: v.InferOutput<typeof cursorSchema> | null;
 }
 
-export async function readLog(reach: Reach, request: LogRequest, take: (piece: LogPiece) => Promise<void>): Promise<void> {
+export async function readLog(
+  reach: Reach,
+  request: LogRequest,
+  take: (piece: LogPiece) => Promise<void>,
+): Promise<void> {
   const onPiece = (raw: unknown): Promise<void> => {
     const piece = v.parse(pieceSchema, raw);
     request.cursor = piece.cursor;
@@ -32,18 +48,28 @@ export async function readLog(reach: Reach, request: LogRequest, take: (piece: L
   request.cursor = (await runScript(reach, { ...reading, name: 'read-log', reply, onPiece }, request)).cursor;
 }
 
-export function readEvents(reach: Reach, request: { logs: readonly string[]; most: number; sinceSeconds?: number; afterMs?: number; waitSeconds: number }): Promise<v.InferOutput<typeof eventsReply>> {
+export function readEvents(
+  reach: Reach,
+  request: { logs: readonly string[]; most: number; sinceSeconds?: number; afterMs?: number; waitSeconds: number },
+): Promise<v.InferOutput<typeof eventsReply>> {
   return runScript(reach, { ...reading, name: 'read-events', reply: eventsReply }, request);
 }
 
 /** Hands over each file as it comes, and gives the events. */
-export async function gatherFromHost(reach: Reach, services: readonly string[], logBytes: number, take: (name: string, text: string) => Promise<void>): Promise<WindowsEvent[]> {
+export async function gatherFromHost(
+  reach: Reach,
+  services: readonly string[],
+  logBytes: number,
+  take: (name: string, text: string) => Promise<void>,
+): Promise<WindowsEvent[]> {
   const onPiece = (raw: unknown): Promise<void> => {
     const { name, text } = v.parse(v.object({ name: v.string(), text: v.string() }), raw);
     return take(name, text);
   };
   const request = { logBytes, services: services.map((name) => ({ name, logFolder: logFolder(name) })) };
-  return (await runScript(reach, { ...reading, timeoutMs: 600_000, name: 'gather', reply: eventsReply, onPiece }, request)).events;
+  return (
+    await runScript(reach, { ...reading, timeoutMs: 600_000, name: 'gather', reply: eventsReply, onPiece }, request)
+  ).events;
 }
 
 const levels = ['Information', 'Critical', 'Error', 'Warning', 'Information', 'Verbose'];

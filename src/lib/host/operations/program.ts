@@ -3,7 +3,12 @@ import { overlayNames, sourceVipEndpoint } from '../../fleet/overlay-names.ts';
 import { type Reach, runScript } from './script.ts';
 
 const changing = { timeoutMs: 600_000, changesHost: true };
-const reply = v.object({ code: v.number(), output: v.array(v.string()), kubeletCommand: v.string(), hostname: v.string() });
+const reply = v.object({
+  code: v.number(),
+  output: v.array(v.string()),
+  kubeletCommand: v.string(),
+  hostname: v.string(),
+});
 
 export type ProgramResult = v.InferOutput<typeof reply>;
 
@@ -12,12 +17,25 @@ export function runProgram(reach: Reach, program: string, args: readonly string[
 }
 
 /** Each of `optionalFlags` is passed only if this wmcb knows it. */
-export function runWmcbBootstrap(reach: Reach, ignitionUrl: string, optionalFlags: readonly string[]): Promise<ProgramResult> {
+export function runWmcbBootstrap(
+  reach: Reach,
+  ignitionUrl: string,
+  optionalFlags: readonly string[],
+): Promise<ProgramResult> {
   return runScript(reach, { ...changing, name: 'wmcb-bootstrap', reply }, { ignitionUrl, optionalFlags });
 }
 
 /** Gives null while the overlay's networks are not there after `seconds`. */
-export async function makeSourceVip(reach: Reach, seconds: number): Promise<{ network: string; address: string } | null> {
+export async function makeSourceVip(
+  reach: Reach,
+  seconds: number,
+): Promise<{ network: string; address: string } | null> {
   const made = v.object({ made: v.nullable(v.object({ network: v.string(), address: v.string() })) });
-  return (await runScript(reach, { ...changing, name: 'make-source-vip', reply: made }, { names: overlayNames, endpoint: sourceVipEndpoint, seconds })).made;
+  return (
+    await runScript(
+      reach,
+      { ...changing, name: 'make-source-vip', reply: made },
+      { names: overlayNames, endpoint: sourceVipEndpoint, seconds },
+    )
+  ).made;
 }

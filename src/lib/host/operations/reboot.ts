@@ -17,8 +17,8 @@ export interface Reboot {
   bootTime: number;
   newName?: string;
   addContainers?: boolean;
-/** An earlier run may have asked for it already. */
-underWay?: boolean;
+  /** An earlier run may have asked for it already. */
+  underWay?: boolean;
 }
 
 /** Returns when the host is back. `onDown` is called when it first drops the connection. */
@@ -35,7 +35,11 @@ export async function rebootHost(reach: Reach, request: Reboot, onDown: () => vo
   }
 }
 
-function checkOutcome(address: string, { newName }: Reboot, found: { hostname: string; lacksContainers: boolean }): void {
+function checkOutcome(
+  address: string,
+  { newName }: Reboot,
+  found: { hostname: string; lacksContainers: boolean },
+): void {
   if (newName !== undefined && !sameName(found.hostname, newName)) {
     throw new PluginError(`${address} rebooted, but is still named ${found.hostname} and not ${newName}`, {
       hints: ['A first-boot script or a domain policy may be setting the name. Fix that, then run this again.'],

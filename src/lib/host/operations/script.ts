@@ -14,11 +14,10 @@ export interface Script<Reply> {
   timeoutMs: number;
   /** One that changes the host is left to finish after Ctrl-C: it would go on there anyway, and race the undoing. */
   changesHost: boolean;
-onPiece?: ScriptOptions['onPiece'];
+  onPiece?: ScriptOptions['onPiece'];
 }
 
 const attempts = 4;
-
 
 /** Every script is safe to run again, and the overlay drops connections as a matter of course. */
 export async function runScript<Reply>(reach: Reach, script: Script<Reply>, request: object): Promise<Reply> {

@@ -15,7 +15,7 @@ export type StartFailure = v.InferOutput<typeof failureSchema>;
 
 export interface StartOptions {
   /** Services to create or correct first. */
-define?: readonly NewService[];
+  define?: readonly NewService[];
   keepGoing?: boolean;
 }
 
@@ -45,8 +45,11 @@ export async function awaitServices(reach: Reach, services: readonly string[], s
   return (await runScript(reach, script, { services, seconds })).notRunning;
 }
 
-export async function explainServices(reach: Reach, names: readonly string[]): Promise<{ explanations: ServiceExplanation[]; kubeletVersion: string | null }> {
-const reply = v.object({ explanations: v.array(explanationSchema), kubeletVersion: v.nullable(v.string()) });
+export async function explainServices(
+  reach: Reach,
+  names: readonly string[],
+): Promise<{ explanations: ServiceExplanation[]; kubeletVersion: string | null }> {
+  const reply = v.object({ explanations: v.array(explanationSchema), kubeletVersion: v.nullable(v.string()) });
   const script = { name: 'explain-services', reply, timeoutMs: 60_000, changesHost: false };
   const services = names.map((name) => ({ name, logFolder: logFolder(name) }));
   return runScript(reach, script, { services });

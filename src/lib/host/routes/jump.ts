@@ -21,10 +21,13 @@ export interface JumpOptions {
 }
 
 export function parseHop(hop: string): { user?: string; name: string; port?: number } {
-  const [, user, bracketed, plain, port] = /^(?:ssh:\/\/)?(?:(.+)@)?(?:\[([^\]]+)\]|([^\s:@]+))(?::(\d+))?$/.exec(hop.trim()) ?? [];
+  const [, user, bracketed, plain, port] =
+    /^(?:ssh:\/\/)?(?:(.+)@)?(?:\[([^\]]+)\]|([^\s:@]+))(?::(\d+))?$/.exec(hop.trim()) ?? [];
   const name = bracketed ?? plain;
   if (name === undefined || (port !== undefined && !isPort(Number(port)))) {
-    throw new UsageError(`"${hop}" is not a jump host`, { hints: ['Write it as [user@]host[:port], with commas between several.'] });
+    throw new UsageError(`"${hop}" is not a jump host`, {
+      hints: ['Write it as [user@]host[:port], with commas between several.'],
+    });
   }
   return { user, name, port: port === undefined ? undefined : Number(port) };
 }
@@ -45,7 +48,9 @@ export class Jumps {
     const { client } = await abortable(this.#linkTo(chain, depth), signal);
     const channel = new Promise<Duplex>((resolve, reject) => {
       client.forwardOut('127.0.0.1', 0, target.hostName, target.port, (error, stream) =>
-        error ? reject(new Error(`it cannot reach ${target.hostName}:${target.port}: ${error.message}`)) : resolve(stream),
+        error
+          ? reject(new Error(`it cannot reach ${target.hostName}:${target.port}: ${error.message}`))
+          : resolve(stream),
       );
     });
     return abortable(channel, signal);
@@ -53,7 +58,11 @@ export class Jumps {
 
   close(): void {
     this.#closing.abort();
-    for (const link of this.#links.values()) link.then(({ socket }) => socket.destroy(), () => undefined);
+    for (const link of this.#links.values())
+      link.then(
+        ({ socket }) => socket.destroy(),
+        () => undefined,
+      );
   }
 
   readonly #closing = new AbortController();
@@ -77,25 +86,41 @@ export class Jumps {
     const settings = sshConfig.settingsFor(name, port);
     const user = typedUser ?? settings.user ?? userInfo().username;
     const before = hops.join(',') || (settings.proxyJump === chain ? undefined : settings.proxyJump);
-    const subject = { title: `jump host ${name}`, identity: `jump ${settings.knownAs}`, address: settings.knownAs, settings };
+    const subject = {
+      title: `jump host ${name}`,
+      identity: `jump ${settings.knownAs}`,
+      address: settings.knownAs,
+      settings,
+    };
     const credentials = { user, methods: await this.#methods(user, settings), trust: await Trust.of(policy, subject) };
     try {
-      return await handshake(newSftpClient().client, await this.open(settings, before, signal, depth + 1), credentials, signal);
+      return await handshake(
+        newSftpClient().client,
+        await this.open(settings, before, signal, depth + 1),
+        credentials,
+        signal,
+      );
     } catch (error) {
       if (!(error instanceof Rejected)) throw error;
-      throw new Error(`${name} refused ${user} with ssh-agent's keys, those in ~/.ssh that have no passphrase, and the hosts' key`, { cause: error });
+      throw new Error(
+        `${name} refused ${user} with ssh-agent's keys, those in ~/.ssh that have no passphrase, and the hosts' key`,
+        { cause: error },
+      );
     }
   }
 
   async #methods(username: string, { identityFiles }: SshSettings): Promise<AnyAuthMethod[]> {
     const files = identityFiles.length > 0 ? identityFiles : usualKeys;
     const keys = await Promise.allSettled([...files.map(readIdentity), this.#options.hostsKey()]);
-    const byKey = keys.flatMap((key): AnyAuthMethod[] => (key.status === 'fulfilled' ? [{ type: 'publickey', username, key: key.value.openSsh }] : []));
+    const byKey = keys.flatMap((key): AnyAuthMethod[] =>
+      key.status === 'fulfilled' ? [{ type: 'publickey', username, key: key.value.openSsh }] : [],
+    );
     return [...agentMethods(username), ...byKey];
   }
 }
 
 export function agentMethods(username: string): AnyAuthMethod[] {
-  const agent = process.env.SSH_AUTH_SOCK ?? (process.platform === 'win32' ? '\\\\.\\pipe\\openssh-ssh-agent' : undefined);
+  const agent =
+    process.env.SSH_AUTH_SOCK ?? (process.platform === 'win32' ? '\\\\.\\pipe\\openssh-ssh-agent' : undefined);
   return agent ? [{ type: 'agent', username, agent }] : [];
 }

@@ -18,9 +18,11 @@ kill "$down" "$up" 2>/dev/null
 export async function tunnelThrough(api: Api, pod: Container, address: string): Promise<Duplex> {
   // The tunnel must outlive Ctrl-C, for the undoing.
   const options = { stdin: true, signal: new AbortController().signal };
-  const remote = await api.exec(pod, ['bash', '-c', tunnelScript, '-', address, '22'], options).catch((error: unknown) => {
-    throw new Error(messageOf(error), { cause: error });
-  });
+  const remote = await api
+    .exec(pod, ['bash', '-c', tunnelScript, '-', address, '22'], options)
+    .catch((error: unknown) => {
+      throw new Error(messageOf(error), { cause: error });
+    });
   const tunnel: Duplex = new Duplex({
     read: () => void remote.stdout.resume(),
     writev: (chunks, done) => void remote.stdin.write(Buffer.concat(chunks.map(({ chunk }) => chunk as Buffer)), done),

@@ -18,7 +18,9 @@ export async function openAndHear(route: Route, address: string, signal: AbortSi
   let timer: NodeJS.Timeout | undefined;
   const greeting = new Promise<void>((resolve, reject) => {
     timer = setTimeout(() => reject(new Error(`no SSH greeting came in ${greetingSeconds}s`)), greetingSeconds * 1000);
-    socket.on('error', reject).once('close', () => reject(new Error('the connection was closed before an SSH greeting')));
+    socket
+      .on('error', reject)
+      .once('close', () => reject(new Error('the connection was closed before an SSH greeting')));
     socket.once('data', (chunk: Buffer) => {
       socket.pause().unshift(chunk);
       resolve();

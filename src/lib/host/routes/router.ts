@@ -63,7 +63,10 @@ export class Router {
     if (opened) return opened;
     const tried = [...failures].map(([route, error]) => `${route.name}: ${messageOf(error)}`);
     throw new Unreachable(`cannot reach ${title} by SSH`, {
-      hints: [...tried, 'Check that the host is on and that sshd runs. To go through a bastion, add --jump [user@]host.'],
+      hints: [
+        ...tried,
+        'Check that the host is on and that sshd runs. To go through a bastion, add --jump [user@]host.',
+      ],
     });
   }
 
@@ -77,12 +80,20 @@ export class Router {
     if (via === 'operator' || via === 'relay') return [this[via]];
     const settings = sshConfig.settingsFor(address);
     const chain = jump ?? settings.proxyJump;
-    const own: Route = { name: chain ? `through ${chain}` : 'directly', open: (_, signal) => this.#jumps.open(settings, chain, signal) };
+    const own: Route = {
+      name: chain ? `through ${chain}` : 'directly',
+      open: (_, signal) => this.#jumps.open(settings, chain, signal),
+    };
     return via === 'direct' || jump !== undefined ? [own] : [own, this.operator];
   }
 
   /** Each route starts when the one before it has failed or has had its head start. */
-  async #race(routes: readonly Route[], address: string, outer: AbortSignal, failures: Map<Route, unknown>): Promise<Opened | undefined> {
+  async #race(
+    routes: readonly Route[],
+    address: string,
+    outer: AbortSignal,
+    failures: Map<Route, unknown>,
+  ): Promise<Opened | undefined> {
     const decided = new AbortController();
     const signal = AbortSignal.any([outer, decided.signal]);
     let turn: Promise<unknown> = Promise.resolve();
@@ -109,9 +120,11 @@ export class Router {
 
   async #operatorPod(signal: AbortSignal): Promise<Container> {
     const { api, namespace } = this.#options;
-    const pods = await api.list(paths.pods(namespace), { labelSelector: `name=${operatorName}`, signal }).catch((error: unknown) => {
-      throw new Error(messageOf(error), { cause: error });
-    });
+    const pods = await api
+      .list(paths.pods(namespace), { labelSelector: `name=${operatorName}`, signal })
+      .catch((error: unknown) => {
+        throw new Error(messageOf(error), { cause: error });
+      });
     const pod = pods.map(parseOperatorPod).find(({ running, problem }) => running && problem !== 'Terminating');
     if (!pod) throw new NoPod('the operator has no running pod');
     return { namespace, pod: pod.name, container: pod.container };

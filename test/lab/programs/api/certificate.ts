@@ -1,5 +1,9 @@
 import { KeyObject, webcrypto, X509Certificate } from 'node:crypto';
-import { type JsonGeneralName, Pkcs10CertificateRequestGenerator, SubjectAlternativeNameExtension } from '@peculiar/x509';
+import {
+  type JsonGeneralName,
+  Pkcs10CertificateRequestGenerator,
+  SubjectAlternativeNameExtension,
+} from '@peculiar/x509';
 import type { Context } from '../program.ts';
 import { poll } from '../waiting.ts';
 import type { Api, Condition, Metadata } from './client.ts';

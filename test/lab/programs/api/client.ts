@@ -33,7 +33,8 @@ export class ApiError extends Error {
   }
 }
 
-export const failedWith = (status: number, error: unknown): boolean => error instanceof ApiError && error.status === status;
+export const failedWith = (status: number, error: unknown): boolean =>
+  error instanceof ApiError && error.status === status;
 
 const TIMEOUT_MS = 10_000;
 

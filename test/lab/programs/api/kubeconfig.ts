@@ -23,7 +23,8 @@ export function readKubeconfig(disk: Disk, path: string): Access {
   const context = config.contexts?.find(({ name }) => name === config['current-context'])?.context;
   const cluster = config.clusters?.find(({ name }) => name === context?.cluster)?.cluster;
   const user = config.users?.find(({ name }) => name === context?.user)?.user;
-  if (!cluster?.server || !user) throw new Error(`invalid configuration in ${path}: no configuration has been provided`);
+  if (!cluster?.server || !user)
+    throw new Error(`invalid configuration in ${path}: no configuration has been provided`);
 
   const pem = (fields: Fields, name: string): string | undefined => {
     const [data, file] = [fields[`${name}-data`], fields[name]];

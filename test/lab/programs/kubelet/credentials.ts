@@ -35,7 +35,12 @@ export async function logIn(context: Context, flags: Flags, settings: Settings, 
   return new Api(context, withCertificate(access, pem));
 }
 
-export async function ensureServingCertificate(context: Context, flags: Flags, settings: Settings, api: Api): Promise<void> {
+export async function ensureServingCertificate(
+  context: Context,
+  flags: Flags,
+  settings: Settings,
+  api: Api,
+): Promise<void> {
   const file = pemFile(flags, 'server');
   if (!settings.wantsServingCertificate || storedCertificate(context, file)) return;
   await obtainCertificate(context, api, {

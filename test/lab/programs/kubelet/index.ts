@@ -6,9 +6,9 @@ import { syncShims } from './pods.ts';
 import { KUBELET_FLAGS, readSettings } from './settings.ts';
 
 export const kubelet: Program = {
-logFile: ({ args }) => peekFlag(args, 'log-file'),
-async run(context) {
-if (context.release.refusesFlags) throw new Error('failed to run Kubelet: unrecognized feature gate: SCTPSupport');
+  logFile: ({ args }) => peekFlag(args, 'log-file'),
+  async run(context) {
+    if (context.release.refusesFlags) throw new Error('failed to run Kubelet: unrecognized feature gate: SCTPSupport');
     const flags = parseFlags(context.args, KUBELET_FLAGS);
     const service = connectToServices(context, flags.has('windows-service'));
     context.log.info(`Kubelet version ${context.release.kubernetes}`);
@@ -30,10 +30,12 @@ if (context.release.refusesFlags) throw new Error('failed to run Kubelet: unreco
 };
 
 function checkHost(context: Context): void {
-const { computer, pid } = context;
+  const { computer, pid } = context;
   if (!computer.containersFeature) throw new Error('failed to run Kubelet: the Containers feature is not installed');
   if (!runtimeIsUp(context)) {
-    throw new Error('failed to run Kubelet: open //./pipe/containerd-containerd: The system cannot find the file specified.');
+    throw new Error(
+      'failed to run Kubelet: open //./pipe/containerd-containerd: The system cannot find the file specified.',
+    );
   }
   if (computer.processes.working('kubelet').some(({ info }) => info.pid !== pid)) {
     throw new Error('listen tcp 0.0.0.0:10250: bind: Only one usage of each socket address is normally permitted.');

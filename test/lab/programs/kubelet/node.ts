@@ -41,7 +41,11 @@ export function register(context: Context, api: Api, settings: Settings): Promis
 
 export function renewLease(context: Context, api: Api, { metadata: { name, uid } }: Node): Promise<never> {
   return repeat(context, LEASE_MS, async () => {
-    const spec = { holderIdentity: name, leaseDurationSeconds: 40, renewTime: new Date().toISOString().replace('Z', '000Z') };
+    const spec = {
+      holderIdentity: name,
+      leaseDurationSeconds: 40,
+      renewTime: new Date().toISOString().replace('Z', '000Z'),
+    };
     try {
       await api.patch(`${LEASES}/${name}`, { spec });
     } catch (error) {
@@ -72,28 +76,39 @@ export function reportStatus(context: Context, api: Api, settings: Settings): Pr
 }
 
 export function runtimeIsUp({ computer, release }: Context): boolean {
-  return release.features.docker ? computer.services.get('docker')?.state === 'Running' : computer.processes.working('containerd').length > 0;
+  return release.features.docker
+    ? computer.services.get('docker')?.state === 'Running'
+    : computer.processes.working('containerd').length > 0;
 }
 
 function readiness(context: Context): Readiness {
-const { computer, release, args } = context;
+  const { computer, release, args } = context;
   const notReady = (message: string): Readiness => ({ status: 'False', reason: 'KubeletNotReady', message });
   if (release.features.docker && !args.includes('--network-plugin=cni')) return notReady('network plugin is not ready');
-if (!runtimeIsUp(context)) return notReady('container runtime is down');
+  if (!runtimeIsUp(context)) return notReady('container runtime is down');
   if (!CNI_FILES.every((file) => computer.disk.exists(file))) {
     return notReady('container runtime network not ready: NetworkReady=false: cni plugin not initialized');
   }
   return { status: 'True', reason: 'KubeletReady', message: 'kubelet is posting ready status' };
 }
 
-function status(context: Context, settings: Settings, before: Condition[] = []): Record<string, object> & { addresses: object[] } {
+function status(
+  context: Context,
+  settings: Settings,
+  before: Condition[] = [],
+): Record<string, object> & { addresses: object[] } {
   const { computer, release } = context;
   const now = new Date().toISOString();
   const condition = (type: string, state: Readiness): object => {
     const unchanged = before.find((old) => old.type === type && old.status === state.status);
     return { type, ...state, lastHeartbeatTime: now, lastTransitionTime: unchanged?.lastTransitionTime ?? now };
   };
-  const capacity = { cpu: '4', memory: '16776692Ki', 'ephemeral-storage': '134217728Ki', pods: String(settings.maxPods) };
+  const capacity = {
+    cpu: '4',
+    memory: '16776692Ki',
+    'ephemeral-storage': '134217728Ki',
+    pods: String(settings.maxPods),
+  };
   return {
     addresses: [
       { type: 'InternalIP', address: settings.address },
@@ -102,7 +117,9 @@ function status(context: Context, settings: Settings, before: Condition[] = []):
     capacity,
     allocatable: capacity,
     conditions: [
-      ...Object.entries(PRESSURES).map(([type, reason]) => condition(type, { status: 'False', reason, message: reason })),
+      ...Object.entries(PRESSURES).map(([type, reason]) =>
+        condition(type, { status: 'False', reason, message: reason }),
+      ),
       condition('Ready', readiness(context)),
     ],
     daemonEndpoints: { kubeletEndpoint: { Port: 10250 } },

@@ -13,7 +13,11 @@ export const KUBELET_FLAGS: FlagRules = {
     'hostname-override',
     'image-credential-provider-bin-dir',
     'image-credential-provider-config',
-    'log-file', 'logtostderr', 'network-plugin', 'register-with-taints', 'node-ip',
+    'log-file',
+    'logtostderr',
+    'network-plugin',
+    'register-with-taints',
+    'node-ip',
     'node-labels',
     'v',
     'windows-priorityclass',
@@ -44,8 +48,9 @@ interface KubeletConf {
 export function readSettings({ computer, release }: Context, flags: Flags): Settings {
   const { disk, hostname, options } = computer;
   const conf = readConf(disk, flags.get('config'));
-if (release.generation === 'wicd' && !conf.containerRuntimeEndpoint?.startsWith('npipe://')) throw new Error('containerRuntimeEndpoint is no pipe');
-const [, key, value, effect] = /^(.+)=(.+):(.+)$/.exec(flags.get('register-with-taints')) ?? [];
+  if (release.generation === 'wicd' && !conf.containerRuntimeEndpoint?.startsWith('npipe://'))
+    throw new Error('containerRuntimeEndpoint is no pipe');
+  const [, key, value, effect] = /^(.+)=(.+):(.+)$/.exec(flags.get('register-with-taints')) ?? [];
   if (flags.has('cloud-config')) disk.require(flags.get('cloud-config'));
   if (flags.has('image-credential-provider-config')) requireCredentialProviders(disk, flags);
   const address = flags.get('node-ip') || options.address;
@@ -53,7 +58,10 @@ const [, key, value, effect] = /^(.+)=(.+):(.+)$/.exec(flags.get('register-with-
 
   const labels = flags.get('node-labels').split(',').filter(Boolean);
   return {
-    nodeName: (flags.get('hostname-override') || hostname).toLowerCase(),
+    nodeName: (
+      flags.get('hostname-override') ||
+      (flags.get('cloud-provider') === 'aws' ? `ip-${address.replaceAll('.', '-')}.ec2.internal` : hostname)
+    ).toLowerCase(),
     address,
     labels: Object.fromEntries(labels.map((label) => label.split('=') as [string, string])),
     taints: conf.registerWithTaints ?? (key ? [{ key, value, effect }] : []),

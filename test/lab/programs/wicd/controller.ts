@@ -33,7 +33,13 @@ export function control(context: Context, cluster: Cluster, nodeName: string, ca
   });
 }
 
-async function reconcile(context: Context, cluster: Cluster, node: Node, desired: string, caBundle: string): Promise<void> {
+async function reconcile(
+  context: Context,
+  cluster: Cluster,
+  node: Node,
+  desired: string,
+  caBundle: string,
+): Promise<void> {
   const { computer, log } = context;
   const { services, variables, watchedVariables } = await cluster.manifest(desired);
 
@@ -51,7 +57,9 @@ async function reconcile(context: Context, cluster: Cluster, node: Node, desired
     context,
     async () => {
       const current = await cluster.node(node.metadata.name);
-      return current.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ? current : undefined;
+      return current.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True')
+        ? current
+        : undefined;
     },
     { ms: READY_WAIT_MS, message: 'error waiting for node to become ready' },
   );

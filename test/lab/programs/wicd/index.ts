@@ -46,7 +46,10 @@ async function bootstrap(context: Context, args: string[]): Promise<void> {
   const cluster = connect(context, flags);
   context.log.info('bootstrapping Windows instance');
   const { services } = await cluster.manifest(flags.get('desired-version'));
-  await reconcileServices(context, services.filter((service) => service.bootstrap));
+  await reconcileServices(
+    context,
+    services.filter((service) => service.bootstrap),
+  );
 }
 
 async function controller(context: Context, args: string[]): Promise<void> {

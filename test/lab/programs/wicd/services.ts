@@ -7,7 +7,11 @@ import { modelPreScript } from './pre-scripts.ts';
 export const MANAGED = 'OpenShift managed';
 
 /** Makes each service's definition right and starts it, in order. It gives up at the first that fails. */
-export async function reconcileServices(context: Context, definitions: ServiceDefinition[], node?: Node): Promise<void> {
+export async function reconcileServices(
+  context: Context,
+  definitions: ServiceDefinition[],
+  node?: Node,
+): Promise<void> {
   for (const definition of definitions) {
     try {
       await reconcileService(context, definition, await expectedCommand(context, definition, node));
@@ -63,7 +67,10 @@ function lookUp(template: string, node: Node | undefined): string {
   if (path === undefined) return template;
   const value = path
     .split(/(?<!\\)\./)
-    .reduce<unknown>((parent, key) => (parent as Record<string, unknown> | undefined)?.[key.replaceAll('\\', '')], node);
+    .reduce<unknown>(
+      (parent, key) => (parent as Record<string, unknown> | undefined)?.[key.replaceAll('\\', '')],
+      node,
+    );
   if (typeof value !== 'string') throw new Error(`expected node value ${template} missing`);
   return value;
 }

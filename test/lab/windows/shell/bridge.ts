@@ -67,7 +67,10 @@ export class Bridge {
       socket.off('data', read).pause();
       const head = fields.slice(0, length);
       socket.unshift(received.subarray(head.join('\0').length + 1));
-      this.#serve(socket, head.map((field) => Buffer.from(field, 'latin1').toString()));
+      this.#serve(
+        socket,
+        head.map((field) => Buffer.from(field, 'latin1').toString()),
+      );
     };
     socket.on('data', read).on('error', () => undefined);
   }

@@ -41,8 +41,8 @@ export function powershellScript(computer: Computer, args: string[]): string {
     ...QUICK_AND_QUIET,
     HOME: join(dir, 'pwsh'),
     XDG_CONFIG_HOME: CONFIG_HOME,
-// All hosts share what pwsh learns about its own start-up.
-XDG_CACHE_HOME: join(toolsBin, '..', 'pwsh-cache'),
+    // All hosts share what pwsh learns about its own start-up.
+    XDG_CACHE_HOME: join(toolsBin, '..', 'pwsh-cache'),
     LAB_DRIVE: computer.disk.root,
     LAB_BANNER: computer.traits.banner,
   };

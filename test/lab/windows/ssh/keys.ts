@@ -30,7 +30,13 @@ export function setAuthorizedKeys({ disk }: Computer, lines: string[]): void {
 export function accepts({ disk, options }: Computer, user: string, publicKeyLine: string): boolean {
   if (user.toLowerCase() !== options.user.toLowerCase() || !disk.exists(AUTHORIZED_KEYS)) return false;
   const { base64 } = parseKey(publicKeyLine);
-  return base64 !== '' && disk.read(AUTHORIZED_KEYS).split('\n').some((line) => parseKey(line).base64 === base64);
+  return (
+    base64 !== '' &&
+    disk
+      .read(AUTHORIZED_KEYS)
+      .split('\n')
+      .some((line) => parseKey(line).base64 === base64)
+  );
 }
 
 function parseKey(line: string): HostKey {

@@ -43,7 +43,8 @@ function windowsRules(computer: Computer, reply: (whole: Buffer) => void): (whol
     const request = new PacketReader(whole);
     const { type, id } = request;
     const answer = (replyType: number, ...fields: Buffer[]): undefined => void reply(packet(replyType, id, ...fields));
-    const refuse = (code: number, message: string): undefined => answer(SFTP.STATUS, uint32(code), text(message), text(''));
+    const refuse = (code: number, message: string): undefined =>
+      answer(SFTP.STATUS, uint32(code), text(message), text(''));
 
     if (type === SFTP.WRITE) {
       request.bytes();
@@ -53,7 +54,13 @@ function windowsRules(computer: Computer, reply: (whole: Buffer) => void): (whol
 
     const extension = type === SFTP.EXTENDED ? request.bytes().toString() : undefined;
     const paths = Array.from({ length: pathCount(type, extension) }, () =>
-      win32.resolve(home, request.bytes().toString().replace(/^\/([a-z]:)\/?/i, '$1/')),
+      win32.resolve(
+        home,
+        request
+          .bytes()
+          .toString()
+          .replace(/^\/([a-z]:)\/?/i, '$1/'),
+      ),
     );
     const target = paths.at(-1);
     if (target === undefined) return whole;
@@ -63,7 +70,8 @@ function windowsRules(computer: Computer, reply: (whole: Buffer) => void): (whol
       return answer(SFTP.NAME, uint32(1), name, name, uint32(0));
     }
     const deletes = type === REMOVE || extension === POSIX_RENAME;
-    if (deletes && processes.heldFiles(disk.real(target)).length > 0) return refuse(PERMISSION_DENIED, 'Permission denied');
+    if (deletes && processes.heldFiles(disk.real(target)).length > 0)
+      return refuse(PERMISSION_DENIED, 'Permission denied');
     if (type === OPEN && request.rest.readUInt32BE() & FOR_WRITING) {
       room = disk.space().free;
       journal.record({ type: 'sftp-write', path: target });

@@ -15,7 +15,10 @@ const STAND_IN_ID = 1000;
  * Writes sshd's configuration, and returns a way to start one sshd for one connection, on its stdin and stdout.
  * nss_wrapper shows it a passwd file in which the host's user is whoever runs the lab.
  */
-export function prepareSshd({ disk, home, options }: Computer, loginShell: string): (connection: string) => SshdProcess {
+export function prepareSshd(
+  { disk, home, options }: Computer,
+  loginShell: string,
+): (connection: string) => SshdProcess {
   const write = (name: string, lines: string[]): string => {
     writeFileSync(join(options.dir, name), `${lines.join('\n')}\n`);
     return join(options.dir, name);
@@ -28,7 +31,10 @@ export function prepareSshd({ disk, home, options }: Computer, loginShell: strin
   const spellings = [...new Set([options.user, options.user.toLowerCase()])];
   const env = {
     LD_PRELOAD: findNssWrapper(options.toolsBin),
-    NSS_WRAPPER_PASSWD: write('passwd', spellings.map((user) => `${user}:*:${uid}:${gid}::${disk.real(home)}:${loginShell}`)),
+    NSS_WRAPPER_PASSWD: write(
+      'passwd',
+      spellings.map((user) => `${user}:*:${uid}:${gid}::${disk.real(home)}:${loginShell}`),
+    ),
     NSS_WRAPPER_GROUP: write('group', [`users:*:${gid}:`]),
   };
   const config = write('sshd_config', [
@@ -40,7 +46,8 @@ export function prepareSshd({ disk, home, options }: Computer, loginShell: strin
     'PrintMotd no',
     'AllowAgentForwarding no',
     'AllowStreamLocalForwarding no',
-    'AllowTcpForwarding no',
+    'AllowTcpForwarding local',
+    'PermitOpen 127.0.0.1:*',
     `Subsystem sftp ${SFTP_SUBSYSTEM}`,
   ]);
   const sshd = [findTool('sshd', options.toolsBin), '-i', '-f', config, '-E', join(options.dir, 'sshd.log')];

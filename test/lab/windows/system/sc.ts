@@ -60,7 +60,11 @@ export async function sc({ services }: Computer, [verbName = '', name, ...args]:
     return { code: 0, stdout: printed ?? `[SC] ${verb.call} SUCCESS\n`, stderr: '' };
   } catch (error) {
     if (error instanceof UsageError) {
-      return { code: INVALID_COMMAND_LINE, stdout: 'USAGE:\n        sc [command] [service name] <option1>...\n', stderr: '' };
+      return {
+        code: INVALID_COMMAND_LINE,
+        stdout: 'USAGE:\n        sc [command] [service name] <option1>...\n',
+        stderr: '',
+      };
     }
     if (!(error instanceof WindowsError)) throw error;
     const call = error.code === 1060 ? 'OpenService' : verb?.call;

@@ -17,7 +17,8 @@ export function whoami({ netbiosName, options }: Computer, args: string[]): RunR
   const flags = args.map((arg) => arg.toLowerCase());
   const printed = (lines: string[]): RunResult => ({ code: 0, stdout: `${lines.join('\n')}\n`, stderr: '' });
   if (flags.length === 0) return printed([`${netbiosName}\\${options.user}`.toLowerCase()]);
-  if (!flags.includes('/groups')) return { code: 1, stdout: '', stderr: `ERROR: Invalid argument/option - '${args[0]}'.\n` };
+  if (!flags.includes('/groups'))
+    return { code: 1, stdout: '', stderr: `ERROR: Invalid argument/option - '${args[0]}'.\n` };
 
   const groups = [...EVERYBODY, ...(options.administrator === false ? USER : ADMINISTRATOR)];
   const rows = flags.includes('/nh') ? groups : [HEADER, ...groups];

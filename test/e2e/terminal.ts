@@ -1,0 +1,22 @@
+import { expect } from 'vitest';
+import type { Lab } from '../lab/index.ts';
+import { waitFor } from '../lab/wait.ts';
+
+/** A real pseudo-terminal, with bash in it. It ends with the lab. */
+export async function openTerminal(lab: Lab) {
+  const socket = ['tmux', '-f', '/dev/null', '-S', `${lab.laptop.home}/tmux`];
+  const env = { TERM: 'xterm', NO_COLOR: '', LC_ALL: 'C.UTF-8', SHELL: '/bin/bash' };
+  const tmux = (...args: string[]) => lab.run([...socket, ...args], { env });
+  lab.start([...socket, '-D'], { env });
+  await waitFor(
+    'tmux to start',
+    async () => (await tmux('-N', 'new-session', '-d', '-x', '150', '-y', '50', 'bash --norc')).code === 0,
+  );
+  const screen = async () => (await tmux('capture-pane', '-p', '-J')).stdout;
+  return {
+    tmux,
+    screen,
+    type: (...keys: string[]) => tmux('send-keys', ...keys),
+    shows: (text: RegExp) => expect.poll(screen, { timeout: 60_000, interval: 200 }).toMatch(text),
+  };
+}

@@ -1,0 +1,321 @@
+import { describe, expect, test } from 'vitest';
+import { findingIds } from '../../../src/lib/checks/catalog.ts';
+import { runChecks } from '../../../src/lib/checks/run.ts';
+import { contractFor } from '../../../src/lib/fleet/contract.ts';
+import { ago, healthyCluster, meta, NOW, snapshotOf, W } from './healthy-cluster.ts';
+
+const set = Object.assign;
+const unconfigure = (c) => delete c.node.annotations[`${W}version`];
+const logLine = (error: string, minutes = 1, name = 'win-a') =>
+  JSON.stringify({
+    level: 'error',
+    ts: ago(minutes) / 1000,
+    msg: 'Reconciler error',
+    controller: 'machine',
+    name,
+    error,
+  });
+const SUCCESS = `${new Date(NOW).toISOString()}\tINFO\tnc 10.0.0.1\tinstance has been configured as a worker node\t{"version": "10"}`;
+const logs = (error: string) => (c) => unconfigure(c) && c.logLines.push(logLine(error, 2), logLine(error));
+const inLog = (error: string) => [logs(error), (c) => logs(error)(c) && c.logLines.push(SUCCESS)];
+const lease = (abandoned: boolean, undo: object[]) => ({
+  ...meta('oc-windows-win-a'),
+  holder: 'me',
+  acquiredAt: ago(9),
+  abandoned,
+  record: { host: 'win-a', command: 'restart', undo },
+});
+const newMachine =
+  (minutes: number, more = {}) =>
+  (c) =>
+    c.machines.push({
+      ...c.machine,
+      ...meta('win-n'),
+      labels: c.machine.labels,
+      nodeName: undefined,
+      phase: 'Provisioned',
+      addresses: [{ type: 'InternalIP', address: '10.0.0.9' }],
+      createdAt: ago(minutes),
+      ...more,
+    });
+const notReady = (c) => (c.node.conditions[0] = { type: 'Ready', status: 'False', since: ago(1) });
+const healthCheck = (paused: boolean) => (c) =>
+  notReady(c) &&
+  c.healthChecks.push({
+    ...meta('mhc'),
+    selector: [],
+    unhealthyConditions: [{ type: 'Ready', status: 'False', timeout: 300_000 }],
+    paused,
+  });
+const csr = (state: string) => (c) =>
+  c.csrs.push({ ...meta('csr-1'), signer: 'kubernetes.io/kubelet-serving', state, claimedNode: 'win-a' });
+const pod = (more: object) => (c) =>
+  c.pods.push({ ...meta('web'), namespace: 'shop', tolerations: [], troubles: [], ...more });
+const budget = (disruptionsAllowed: number) => (c) =>
+  pod({ nodeName: 'win-a' })(c) &&
+  set(c.node, { unschedulable: true }) &&
+  c.budgets.push({ ...meta('pdb'), namespace: 'shop', selector: [], disruptionsAllowed });
+const failure = (kind: string) => (c) => (c.reports['win-a'] = { failure: { kind, message: 'no', hints: [] } });
+const service = (fault: string) => [
+  (c) => c.report.services[fault].push('kubelet'),
+  (c) => c.report.services[fault].push('kubelet') && c.nodes.shift(),
+];
+const upgrading = (minutes: number) => (c) =>
+  set(c.node, { upgradingSince: ago(minutes), unschedulable: true }) &&
+  set(c.node.labels, { [`${W}upgrading`]: 'true' }) &&
+  set(c.node.annotations, { [`${W}version`]: '10.16.0-a' });
+const fresh = (c) => unconfigure(c) && set(c.machine, { createdAt: ago(8) }) && set(c.node, { unschedulable: true });
+/** A fault, and the same on a node that the operator is still configuring. */
+const unlessFresh = (fault) => [fault, (c) => fresh(c) && fault(c)];
+const release = (c, ...parts) => set(c.operator, { release: parts, contract: contractFor(parts as never) });
+const on = (platform: string, c) => set(c.infrastructure, { platform });
+
+/** For each id: what raises it, and a look-alike that does not. */
+const CASES = {
+  'cluster/network-type': [(c) => (c.network.type = 'OpenShiftSDN'), (c) => (c.network.podNetworks = ['10.0.0.0/14'])],
+  'cluster/hybrid-overlay-missing': [
+    (c) => (c.hybridOverlay.networks = []),
+    (c) => (c.hybridOverlay.networks = ['10.200.0.0/16']),
+  ],
+  'cluster/cidr-overlap': [
+    (c) => (c.hybridOverlay.networks = ['10.131.0.0/16']),
+    (c) => (c.hybridOverlay.networks = ['10.132.0.0/16', 'fd00::/48']),
+  ],
+  'cluster/vxlan-port': [(c) => on('VSphere', c), (c) => on('VSphere', c) && (c.hybridOverlay.vxlanPort = 9898)],
+  'operator/not-installed': [(c) => (c.installed = false), (c) => (c.operator.ready = false)],
+  'operator/left-paused': [
+    (c) => c.leases.push(lease(true, [{ kind: 'stopped-operator' }])),
+    (c) => c.leases.push(lease(false, [{ kind: 'stopped-operator' }]), lease(true, [])),
+  ],
+  'operator/not-ready': [
+    (c) => (c.operator.ready = false),
+    (c) =>
+      set(c.operator, { ready: false }) &&
+      set(c.operator.deployment, {
+        replicas: 0,
+        annotations: { 'oc-windows/pause': '{"version":1,"holders":["a"],"since":1}' },
+      }),
+  ],
+  'operator/private-key-missing': [
+    (c) => (c.key.problem = { kind: 'missing', message: 'no', hints: [] }),
+    (c) => (c.key = new Error('forbidden')),
+  ],
+  'operator/private-key-invalid': [
+    (c) => (c.key.problem = { kind: 'invalid', message: 'no', hints: [] }),
+    (c) => (c.key.problem = { kind: 'missing', message: 'no', hints: [] }),
+  ],
+  'operator/user-data-stale': [(c) => (c.userData = 'stale'), (c) => (c.userData = new Error('forbidden'))],
+  'operator/version-skew': [
+    (c) => (c.openShiftVersion = '4.1.7'),
+    (c) => release(c, 4, 0, 0) && (c.openShiftVersion = '4.9.1'),
+  ],
+  'operator/version-unknown': [(c) => release(c, 12, 0, 0), (c) => release(c, 11, 0, 9)],
+  'operator/reconcile-error': [
+    logs('something odd'),
+    (c) => c.logLines.push(logLine('odd', 90, 'x'), logLine('odd', 80, 'x'), logLine('once', 1, 'x')),
+  ],
+  'machine/failed': [
+    (c) => (c.machine.phase = 'Failed'),
+    (c) => set(c.machine, { phase: 'Failed', deletedAt: ago(1) }),
+  ],
+  'machine/no-internal-ip': [
+    (c) => (c.machine.addresses = [{ type: 'InternalIP', address: 'fe80::1' }]),
+    newMachine(60, { phase: 'Provisioning', addresses: [] }),
+  ],
+  'machine/os-label-missing': [
+    (c) => (c.machine.labels = {}),
+    newMachine(60, { labels: {}, userDataSecret: 'worker-user-data' }),
+  ],
+  'machine/name-too-long': [
+    (c) => on('Azure', c) && (c.machine.name = 'a'.repeat(16)),
+    (c) => (c.machine.name = 'a'.repeat(16)),
+  ],
+  'machine/no-node': [newMachine(45), newMachine(10)],
+  'machine/ignored': [
+    (c) => (c.machine.labels[`${W}ignore`] = 'true'),
+    (c) =>
+      (c.machine.labels[`${W}ignore`] = 'true') &&
+      c.leases.push(lease(false, [{ kind: 'ignored-machine', uid: 'win-a' }])),
+  ],
+  'machine/health-check-due': [healthCheck(false), healthCheck(true)],
+  'node/key-hash-mismatch': unlessFresh((c) => delete c.node.annotations[`${W}pub-key-hash`]),
+  'node/not-ready': [notReady, (c) => notReady(c) && c.leases.push(lease(false, []))],
+  'node/version-missing': [unconfigure, fresh],
+  'node/version-outdated': [(c) => (c.node.annotations[`${W}version`] = '10.17.1-0000000'), upgrading(5)],
+  'node/desired-version-missing': [
+    (c) => delete c.node.annotations[`${W}desired-version`],
+    (c) => release(c, 6, 0, 0) && delete c.node.annotations[`${W}desired-version`],
+  ],
+  'node/username-invalid': [
+    (c) => c.key.unreadableUsernames.push('win-a'),
+    (c) => release(c, 4, 0, 0) && delete c.node.annotations[`${W}username`],
+  ],
+  'node/label-missing': unlessFresh((c) => delete c.node.labels['node-role.kubernetes.io/worker']),
+  'node/kubelet-skew': [(c) => (c.node.kubeletVersion = 'v1.31.0'), (c) => (c.node.kubeletVersion = 'v1.27.9+abc')],
+  'node/cordoned': [(c) => (c.node.unschedulable = true), notReady],
+  'node/upgrade-stuck': [upgrading(90), upgrading(5)],
+  'node/reboot-pending': [40, 2].map(
+    (minutes) => (c) =>
+      set(c.node, { rebootRequiredSince: ago(minutes) }) && (c.node.annotations[`${W}reboot-required`] = ''),
+  ),
+  'node/pressure': ['True', 'Unknown'].map((status) => (c) => c.node.conditions.push({ type: 'DiskPressure', status })),
+  'node/csr-pending': [csr('pending'), csr('denied')],
+  'node/unmanaged': [(c) => c.machines.pop(), (c) => c.entries.pop()],
+  'byoh/invalid-entry': [
+    (c) => set(c.entries[0], { value: 'user=admin', username: undefined }),
+    (c) => (c.entries[0].username = 'CORP\\admin'),
+  ],
+  'byoh/duplicate-entry': ['10.0.0.1', '10.0.0.11'].map(
+    (address) => (c) => c.entries.push({ ...c.entries[0], address }),
+  ),
+  'byoh/no-node': [45, 5].map(
+    (minutes) => (c) => c.entries.push({ ...c.entries[0], address: '10.0.0.7', changedAt: ago(minutes) }),
+  ),
+  'byoh/orphan-node': [(c) => c.entries.pop(), (c) => (c.entries[0].address = 'known-only-in-the-cluster.example.com')],
+  'metrics/endpoints-stale': [
+    (c) => (c.endpoints.subsets[0].addresses[0].ip = '10.9.9.9'),
+    (c) => release(c, 10, 18, 0) && (c.endpoints = null),
+  ],
+  'metrics/monitoring-off': [(c) => (c.monitoring = false), (c) => (c.endpoints = null)],
+  'network/subnet-missing': [
+    (c) => (c.node.annotations['k8s.ovn.org/hybrid-overlay-node-subnet'] = ''),
+    (c) =>
+      set(c.node.annotations, {
+        'k8s.ovn.org/hybrid-overlay-node-subnet': '',
+        'k8s.ovn.org/hybrid-overlay-hostsubnet': '10.132.0.0/23',
+      }),
+  ],
+  'network/overlay-not-up': unlessFresh(
+    (c) => delete c.node.annotations['k8s.ovn.org/hybrid-overlay-distributed-router-gateway-mac'],
+  ),
+  'network/hns-missing': [
+    (c) => c.probe.hns.endpoints.pop(),
+    (c) => (c.probe.hns.networks = ['BaseOpenShiftNetwork', 'OpenShiftNetwork']),
+  ],
+  'network/overlay-renamed': [
+    (c) => c.probe.hns.networks.push('OpenShiftNetwork'),
+    (c) => (c.probe.hns.networks = ['BaseOpenShiftNetwork', 'OpenShiftNetwork']),
+  ],
+  'network/vxlan-unsupported': [9898, 4789].map(
+    (port) => (c) => (c.hybridOverlay.vxlanPort = port) && (c.node.kernelVersion = '10.0.17763.1'),
+  ),
+  'network/api-unreachable': [(c) => (c.probe.api.connects = false), (c) => (c.probe.api = null)],
+  'network/firewall': [(c) => c.probe.closedPorts.push(9182), (c) => (c.probe.closedPorts = null)],
+  'network/metadata-route': [
+    (c) => (c.probe.routes.metadata = false),
+    (c) => on('GCP', c) && (c.probe.routes.metadata = false),
+  ],
+  'ssh/unreachable': [failure('unreachable'), failure('other')],
+  'ssh/auth-failed': inLog('ssh: handshake failed: ssh: unable to authenticate'),
+  'ssh/host-key-changed': [failure('host-key-changed'), failure('auth-failed')],
+  'host/not-admin': [(c) => (c.facts.administrator = false), failure('auth-failed')],
+  'host/unsupported-build': [
+    (c) => (c.probe.update = 680),
+    (c) => set(c.facts, { build: 17763 }) && (c.probe.update = 1),
+  ],
+  'host/hostname-invalid': [(c) => (c.reports.own.facts.hostname = 'OWN'), (c) => (c.facts.hostname = 'EC2AMAZ-1')],
+  'host/reverse-dns': [(c) => c.reports.own.facts.probe.reverseNames.pop(), (c) => c.probe.reverseNames.pop()],
+  'host/containers-feature-off': [
+    (c) => (c.facts.containersFeature = false),
+    (c) => set(c.facts, { containersFeature: false, administrator: false }),
+  ],
+  'host/runtime-conflict': ['C:\\Program Files\\containerd\\containerd.exe', 'C:\\k\\\\containerd\\containerd.exe'].map(
+    (command) => (c) => c.facts.services.push({ name: 'containerd', command }),
+  ),
+  'host/multiple-nics': [(c) => (c.probe.routes.defaults = 2), (c) => (c.probe.routes = null)],
+  'host/static-ip': [false, true].map(
+    (hnsAllowsStatic) => (c) =>
+      set(c.facts, { build: 17763 }) && set(c.probe, { staticAddress: true, hnsAllowsStatic }),
+  ),
+  'host/vmtools-excludes-nics': [
+    (c) => (c.probe.vmToolsExcludesNics = true),
+    (c) => (c.reports.own.facts.probe.vmToolsExcludesNics = true),
+  ],
+  'host/clock-skew': [-400_000, 30_000].map((ms) => (c) => (c.report.clockSkewMs = ms)),
+  'host/disk-low': [11e9, 20e9].map((bytes) => (c) => (c.facts.freeBytes = bytes)),
+  'host/reboot-pending': [
+    (c) => (c.facts.rebootPending = true),
+    (c) => (c.node.annotations[`${W}reboot-required`] = ''),
+  ],
+  'host/certificate-expired': [1, -1].map(
+    (minutes) => (c) => c.facts.certificates.push({ path: 'C:\\x.pem', expiresAt: ago(minutes) }),
+  ),
+  'service/start-failed': inLog('The service did not respond to the start or control request in a timely fashion.'),
+  'service/missing': service('missing'),
+  'service/stopped': service('stopped'),
+  'service/misdefined': service('misdefined'),
+  'payload/drift': [
+    (c) => c.report.driftedFiles.push('C:\\k\\kubelet.exe'),
+    (c) => (c.report.driftedFiles = undefined),
+  ],
+  'payload/file-locked': inLog('sftp: "Failure" (SSH_FX_FAILURE)'),
+  'payload/incomplete': ['the payload from x is incomplete: it lacks wmcb.exe', 'cannot get the payload'].map(
+    (reason) => (c) => (c.report.filesUnknown = reason),
+  ),
+  'payload/kubelet-skew': ['v1.28.0', 'v1.30.0'].map((version) => (c) => (c.probe.kubeletVersion = version)),
+  'workload/not-tolerating': [[], [{ operator: 'Exists' }]].map((tolerations) =>
+    pod({ phase: 'Pending', wantsWindows: true, tolerations }),
+  ),
+  'workload/image-mismatch': ['no matching manifest for windows/amd64', 'pull access denied'].map((text) =>
+    pod({ nodeName: 'win-a', troubles: [text] }),
+  ),
+  'workload/drain-blocked': [budget(0), budget(1)],
+};
+
+function outcomeAfter(change: (cluster) => unknown) {
+  const cluster = healthyCluster();
+  change(cluster);
+  return runChecks(snapshotOf(cluster));
+}
+
+describe.each(findingIds)('%s', (id) => {
+  const [fault, lookAlike] = CASES[id];
+  const severities = (change) =>
+    outcomeAfter(change)
+      .findings.filter((finding) => finding.id === id)
+      .map(({ severity }) => severity);
+
+  test('is raised by its fault, and by a look-alike at most as information', () => {
+    const [usual] = severities(fault);
+    expect(usual).toBeDefined();
+    expect(severities(lookAlike).filter((severity) => severity !== 'info' || usual === 'info')).toEqual([]);
+  });
+});
+
+test('a healthy cluster has no finding, and nothing is skipped', () => {
+  expect(outcomeAfter(() => undefined)).toEqual({ findings: [], skipped: [] });
+});
+
+test('a missing hybrid overlay is one finding, and not one a node', () => {
+  const { findings } = outcomeAfter((c) => {
+    c.hybridOverlay.networks = [];
+    for (const { annotations } of c.nodes)
+      for (const key of Object.keys(annotations)) if (key.startsWith('k8s.ovn')) delete annotations[key];
+  });
+  expect(findings.map(({ id }) => id)).toEqual(['cluster/hybrid-overlay-missing']);
+});
+
+test('repeats of an error are folded, and a cause comes before its symptom', () => {
+  expect(outcomeAfter(logs('sftp: "Failure" (SSH_FX_FAILURE)')).findings).toMatchObject([
+    {
+      id: 'payload/file-locked',
+      evidence: ['The operator logged 2 times, last 60s ago: sftp: "Failure" (SSH_FX_FAILURE)'],
+    },
+    { id: 'node/version-missing', causedBy: 'payload/file-locked' },
+  ]);
+});
+
+test('an error about win-ab or 10.0.0.11 is not about win-a', () => {
+  const { findings } = outcomeAfter(
+    (c) => unconfigure(c) && c.logLines.push(logLine('SSH_FX_FAILURE on 10.0.0.11', 1, 'win-ab')),
+  );
+  expect(findings.find(({ id }) => id === 'payload/file-locked')?.host).toBeNull();
+});
+
+test("an unreachable host's checks are skipped by name, and the other host's still run", () => {
+  const { findings, skipped } = outcomeAfter(
+    (c) => failure('unreachable')(c) && (c.reports.own.facts.administrator = false),
+  );
+  expect(findings.map(({ id }) => id)).toEqual(['host/not-admin', 'ssh/unreachable']);
+  expect(skipped).toContainEqual({ id: 'service/stopped', host: 'win-a', reason: 'no' });
+});
