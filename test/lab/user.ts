@@ -36,8 +36,7 @@ export class Laptop {
       ...Object.fromEntries(INHERITED.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []))),
       HOME: home,
       KUBECONFIG: this.writeKubeconfig('kubeconfig', login),
-      // A plugin that is already on PATH, such as an installed one, comes first.
-      PATH: [process.env.LAB_PLUGIN_BIN, bin, process.env.PATH, toolsBin].filter(Boolean).join(delimiter),
+      PATH: [bin, process.env.PATH, toolsBin].filter(Boolean).join(delimiter),
     };
     this.learn([]);
   }

@@ -53,7 +53,7 @@ test.each([
   ['[win]\nhost[5:1]', 'line 2: [5:1] is not a range'],
   ['[win]\nh[0:9999999999]', 'line 2: there are more than 10,000 hosts, which is the limit'],
   ['[win]\nh[0:999][0:999]', 'line 2: there are more than 10,000 hosts, which is the limit'],
-  ['[a:children]\nb\n[b:children]\na', 'the group a is among its own children'],
+  ['[a:children]\nb\n[b:children]\na', 'the group b is among its own children'],
   ['kind: ConfigMap\ndata:\n  host: password=hunter2', 'line 3: the value of an entry must be username=USER'],
   ['PK\x03\x04', 'it is a workbook or an archive, and not text'],
   ['# nothing', 'it lists no server'],

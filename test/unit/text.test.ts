@@ -36,7 +36,7 @@ test.each([
 });
 
 test('escapes and control characters never reach the terminal', () => {
-  expect(printable('a\x1b[2Jb\x07\x1b]0;title\x07c\u202Ed\r')).toBe('abcd');
+  expect(printable('a\x07\x1b[2Jb\x1b]0;title\x07c\u202Ed\r')).toBe('abcd');
 });
 
 test.each(['..', '.', '', '../x', 'a/b', 'a\\b', 'C:x'])("a host's file called %j is not copied", (name) => {

@@ -1,0 +1,92 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import Ajv from 'ajv';
+import { beforeAll, expect, test } from 'vitest';
+import { paths } from '../lab/api/paths.ts';
+import type { Lab } from '../lab/index.ts';
+import { projectRoot } from '../lab/tools.ts';
+import { expectAdopted, GO, json, refuses, succeeds, TRUST, useLab } from './harness.ts';
+
+const load = useLab();
+let lab: Lab;
+const as = (role: string) => `--as someone --as-group oc-windows-${role}`;
+
+beforeAll(async () => {
+  lab = await load({ scenario: 'private-network', release: 'newest', mirrors: true });
+  expect(await lab.run(['oc', 'apply', '-f', join(projectRoot, 'docs/roles.yaml')])).toMatchObject({ code: 0 });
+});
+
+/** Also holds the output to its schema, with no field that the schema lacks. */
+async function valid(schema: string, line: string) {
+  const closed = JSON.parse(readFileSync(join(projectRoot, `docs/schemas/${schema}.json`), 'utf8'), (_, value) => (value?.type === 'object' ? { ...value, additionalProperties: false } : value));
+  const [validate, document] = [new Ajv({ allowUnionTypes: true }).compile(closed), await json(lab, line)];
+  expect(validate(document) || validate.errors).toBe(true);
+  return document;
+}
+
+test('the role for looking runs status, and skips only what needs a secret', async () => {
+  const { skipped } = await valid('report', `status ${as('look')}`);
+  expect(skipped.filter(({ reason }) => !reason.includes('may not get secrets'))).toEqual([]);
+  await valid('version', `version ${as('look')}`);
+  await valid('check-list', 'diagnose --list');
+});
+
+test('the role for troubleshooting skips nothing, and is stopped before a change and not in it', async () => {
+  expect((await valid('report', `diagnose ${TRUST} ${as('troubleshoot')}`)).skipped).toEqual([]);
+  await valid('payload', `payload list ${as('troubleshoot')}`);
+  await valid('verification', `payload verify win-b ${as('troubleshoot')}`);
+  lab.forgetHistory();
+  await refuses(lab, `configure win-a ${GO} ${as('troubleshoot')}`, 3, /you may not create leases[^]*nor patch nodes[^]*Nothing was changed/);
+  expect(lab.writes()).toEqual([]);
+});
+
+test('the role for changing configures, reboots and repairs', async () => {
+  expect((await valid('result', `configure win-a ${GO} ${as('change')}`)).hosts).toMatchObject([{ outcome: 'changed' }]);
+  await succeeds(lab, `reboot win-a ${GO} ${as('change')}`);
+  await valid('result', `repair --only annotations,csrs ${as('change')}`);
+  expect(lab.writes().filter(({ code }) => code === 403)).toEqual([]);
+  await expectAdopted(lab);
+});
+
+test('the first-run script writes nothing, and reports where the plugin and the operator differ', async () => {
+  writeFileSync(lab.host('win-a').path('C:\\k\\kubelet-ca.crt'), 'other');
+  lab.forgetHistory();
+  const { code, stdout } = await lab.run([process.execPath, join(projectRoot, 'scripts/first-run.js')]);
+  expect(stdout).toMatch(/and 0 failed commands[^]*file C:\\k\\kubelet-ca.crt is different/);
+  expect([code, lab.writes()]).toEqual([1, []]);
+});
+
+test.each([
+  ['pay', ['payload']],
+  ['payload v', ['verify']],
+  ['configure --dry', ['--dry-run']],
+  ['ssh WIN-', ['win-a', 'win-b']],
+  ['restart win-a kube', ['kubelet', 'kube-proxy']],
+  ['diagnose --only ssh/', ['ssh/unreachable', 'ssh/auth-failed', 'ssh/host-key-changed']],
+  ['status -o y', ['yaml']],
+])('kubectl completes "%s"', async (typed, offered) => {
+  const { stdout } = await lab.run(['kubectl', '__complete', 'windows', ...typed.split(' ')]);
+  expect(stdout.trim().split('\n').map((line) => line.split('\t')[0])).toEqual([...offered, ':4']);
+});
+
+test('large output is never cut, and a closed pipe ends quietly', async () => {
+  const data = Object.fromEntries(Array.from({ length: 600 }, (_, index) => [`198.19.${(index >> 8) + 1}.${index & 255}`, 'wrong']));
+  await lab.api.create(paths.configMaps(lab.settings.namespace), { metadata: { name: 'windows-instances' }, data });
+  const { stdout } = await lab.run(['bash', '-c', 'oc windows status -o json | cat']);
+  expect(JSON.parse(stdout).hosts).toHaveLength(602);
+  expect(await lab.run(['bash', '-o', 'pipefail', '-c', 'oc windows status -o json | head -c 1'])).toEqual({ code: 0, stdout: '{', stderr: '' });
+  expect((await succeeds(lab, 'status win-b -o jsonpath={.hosts[0].state}')).stdout).toBe('Ready');
+});
+
+test('every example in the help and the docs is a command line that the plugin takes', async () => {
+  const { commands } = JSON.parse(readFileSync(join(projectRoot, 'oclif.manifest.json'), 'utf8'));
+  expect(Object.values(commands).filter(({ examples }) => !examples?.length)).toEqual([]);
+  const pages = ['README.md', ...readdirSync(join(projectRoot, 'docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
+  const examples = new Set(pages.flatMap((page) => readFileSync(join(projectRoot, page), 'utf8').match(/(?<=^|`)(oc|kubectl) windows [^`|#\n]+/gm) ?? []));
+  expect(examples.size).toBeGreaterThan(50);
+  for (const example of examples) {
+    // With no kubeconfig, a command line that has been understood fails only for that, or for a file that is not there.
+    const { stderr } = await lab.run(['bash', '-c', example.replace(/^\w+ windows/, 'oc-windows')], { env: { KUBECONFIG: 'absent' } });
+    expect(stderr, example).toMatch(/^$|kubeconfig|cannot read \S+: no such file/);
+  }
+});
