@@ -9,9 +9,18 @@ kind: ClusterRole
 metadata: { name: oc-windows-look }
 rules:
   - { apiGroups: [''], resources: [nodes], verbs: [get, list, watch] }
-  - { apiGroups: [''], resources: [namespaces], verbs: [get], resourceNames: [openshift-windows-machine-config-operator] }
+  - {
+      apiGroups: [''],
+      resources: [namespaces],
+      verbs: [get],
+      resourceNames: [openshift-windows-machine-config-operator],
+    }
   - { apiGroups: ['certificates.k8s.io'], resources: [certificatesigningrequests], verbs: [get, list, watch] }
-  - { apiGroups: ['machine.openshift.io'], resources: [machines, machinesets, machinehealthchecks], verbs: [get, list, watch] }
+  - {
+      apiGroups: ['machine.openshift.io'],
+      resources: [machines, machinesets, machinehealthchecks],
+      verbs: [get, list, watch],
+    }
   - { apiGroups: ['config.openshift.io'], resources: [infrastructures, networks, clusterversions], verbs: [get] }
   - { apiGroups: ['operator.openshift.io'], resources: [networks], verbs: [get] }
 ---
@@ -47,9 +56,18 @@ metadata: { name: oc-windows-troubleshoot }
 rules:
   - { apiGroups: [''], resources: [pods, events], verbs: [list] }
   - { apiGroups: ['policy'], resources: [poddisruptionbudgets], verbs: [list] }
-  - { apiGroups: ['machineconfiguration.openshift.io'], resources: [machineconfigs, controllerconfigs], verbs: [get, list] }
+  - {
+      apiGroups: ['machineconfiguration.openshift.io'],
+      resources: [machineconfigs, controllerconfigs],
+      verbs: [get, list],
+    }
   - { apiGroups: ['config.openshift.io'], resources: [imagedigestmirrorsets, imagetagmirrorsets], verbs: [list] }
-  - { apiGroups: [''], resources: [secrets], verbs: [get], resourceNames: [windows-user-data, node-bootstrapper-token, pull-secret] }
+  - {
+      apiGroups: [''],
+      resources: [secrets],
+      verbs: [get],
+      resourceNames: [windows-user-data, node-bootstrapper-token, pull-secret],
+    }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -63,7 +81,12 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: { name: oc-windows-troubleshoot, namespace: openshift-windows-machine-config-operator }
 rules:
-  - { apiGroups: [''], resources: [secrets], verbs: [get], resourceNames: [cloud-private-key, windows-instance-config-daemon, windows-machine-config-operator-tls] }
+  - {
+      apiGroups: [''],
+      resources: [secrets],
+      verbs: [get],
+      resourceNames: [cloud-private-key, windows-instance-config-daemon, windows-machine-config-operator-tls],
+    }
   - { apiGroups: [''], resources: [pods/exec], verbs: [get, create] }
   - { apiGroups: [''], resources: [pods], verbs: [create, delete] }
 ---
@@ -86,7 +109,17 @@ rules:
   - { apiGroups: ['coordination.k8s.io'], resources: [leases], verbs: [list, watch] }
   - { apiGroups: ['machine.openshift.io'], resources: [machines, machinehealthchecks], verbs: [patch] }
   - { apiGroups: ['certificates.k8s.io'], resources: [certificatesigningrequests/approval], verbs: [update] }
-  - { apiGroups: ['certificates.k8s.io'], resources: [signers], verbs: [approve], resourceNames: [kubernetes.io/kube-apiserver-client-kubelet, kubernetes.io/kubelet-serving, kubernetes.io/kube-apiserver-client] }
+  - {
+      apiGroups: ['certificates.k8s.io'],
+      resources: [signers],
+      verbs: [approve],
+      resourceNames:
+        [
+          kubernetes.io/kube-apiserver-client-kubelet,
+          kubernetes.io/kubelet-serving,
+          kubernetes.io/kube-apiserver-client,
+        ],
+    }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -9,8 +9,14 @@ await buildIfNeeded();
 
 const { commands } = JSON.parse(readFileSync(join(root, 'oclif.manifest.json'), 'utf8'));
 const cell = (text) => text.replaceAll('|', '\\|');
-const table = (headers, rows) => [headers, headers.map(() => '---'), ...rows].map((row) => `| ${row.map(cell).join(' | ')} |`).join('\n');
-const groups = { GLOBAL: 'Flags of every command', HOST: 'Host flags', 'MANY HOSTS': 'Flags for many hosts', DRAIN: 'Drain flags' };
+const table = (headers, rows) =>
+  [headers, headers.map(() => '---'), ...rows].map((row) => `| ${row.map(cell).join(' | ')} |`).join('\n');
+const groups = {
+  GLOBAL: 'Flags of every command',
+  HOST: 'Host flags',
+  'MANY HOSTS': 'Flags for many hosts',
+  DRAIN: 'Drain flags',
+};
 
 function flagTable(flags) {
   const row = ({ name, char, type, helpValue, options, summary, default: usual }) => [
@@ -24,8 +30,12 @@ function flagTable(flags) {
 function commandSection({ id, summary, description, examples, flags }) {
   const all = Object.values(flags);
   const own = all.filter(({ helpGroup }) => !helpGroup);
-  const shared = Object.keys(groups).filter((group) => group !== 'GLOBAL' && all.some(({ helpGroup }) => helpGroup === group));
-  const links = shared.map((group) => `[${groups[group].toLowerCase()}](#${groups[group].toLowerCase().replaceAll(' ', '-')})`);
+  const shared = Object.keys(groups).filter(
+    (group) => group !== 'GLOBAL' && all.some(({ helpGroup }) => helpGroup === group),
+  );
+  const links = shared.map(
+    (group) => `[${groups[group].toLowerCase()}](#${groups[group].toLowerCase().replaceAll(' ', '-')})`,
+  );
   return [
     `## ${id.replace(':', ' ')}`,
     [`${summary}.`, description].filter(Boolean).join(' '),
@@ -36,8 +46,12 @@ function commandSection({ id, summary, description, examples, flags }) {
 }
 
 function commandsPage() {
-  const flags = Object.values(commands).toReversed().flatMap((command) => Object.values(command.flags));
-  const ofGroup = (group) => [...new Map(flags.filter(({ helpGroup }) => helpGroup === group).map((flag) => [flag.name, flag])).values()];
+  const flags = Object.values(commands)
+    .toReversed()
+    .flatMap((command) => Object.values(command.flags));
+  const ofGroup = (group) => [
+    ...new Map(flags.filter(({ helpGroup }) => helpGroup === group).map((flag) => [flag.name, flag])).values(),
+  ];
   return [
     '# Commands',
     '`npm run docs` makes this page from the help. NAME is a Machine, a Node, an address or a `windows-instances` entry, in any letter case.',
@@ -47,11 +61,16 @@ function commandsPage() {
 }
 
 function findingsPage() {
-  const { checks } = JSON.parse(execFileSync(process.execPath, [join(root, 'bin/oc-windows.js'), 'diagnose', '--list', '-o', 'json']));
+  const { checks } = JSON.parse(
+    execFileSync(process.execPath, [join(root, 'bin/oc-windows.js'), 'diagnose', '--list', '-o', 'json']),
+  );
   return [
     '# Findings',
     '`npm run docs` makes this page from the checks. The ids are stable. `status` has those seen in the API; `diagnose` has all. Each finding comes with its evidence and its fix. A state that is normal for a while is information until it has lasted too long.',
-    table(['Id', 'Severity', 'Seen in', 'When'], checks.map(({ id, severity, seenIn, when }) => [`\`${id}\``, severity, seenIn.join(', '), when])),
+    table(
+      ['Id', 'Severity', 'Seen in', 'When'],
+      checks.map(({ id, severity, seenIn, when }) => [`\`${id}\``, severity, seenIn.join(', '), when]),
+    ),
   ];
 }
 

@@ -13,7 +13,11 @@ let failures = 0;
 
 function run(args, { onHost = true } = {}) {
   const command = [join(root, 'bin/oc-windows.js'), ...args, ...(onHost ? hostFlags : []), '-o', 'json'];
-  const { stdout, stderr } = spawnSync(process.execPath, command, { encoding: 'utf8', maxBuffer: 2 ** 28, stdio: ['ignore', 'pipe', 'pipe'] });
+  const { stdout, stderr } = spawnSync(process.execPath, command, {
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   const document = stdout ? JSON.parse(stdout) : undefined;
   const failed = !document || document.hosts?.some(({ error }) => error);
   console.log(`${failed ? 'FAILED' : 'ok    '} oc windows ${args.join(' ')}`);
@@ -24,7 +28,9 @@ function run(args, { onHost = true } = {}) {
 
 const status = run(['status'], { onHost: false }) ?? process.exit(3);
 const ailing = new Set(status.findings.filter(({ severity }) => severity !== 'info').map(({ host }) => host));
-const host = status.hosts.find(({ name, state, version }) => state === 'Ready' && version === status.operator?.version && !ailing.has(name));
+const host = status.hosts.find(
+  ({ name, state, version }) => state === 'Ready' && version === status.operator?.version && !ailing.has(name),
+);
 if (!host) {
   console.error('error: there is no healthy Windows node to compare with\n  See what is wrong: oc windows status');
   process.exit(1);
@@ -36,12 +42,17 @@ run(['version'], { onHost: false });
 run(['payload', 'list'], { onHost: false });
 run(['preflight', name]);
 const diagnosis = run(['diagnose', name]);
-for (const { id, summary } of diagnosis?.findings.filter(({ severity }) => severity !== 'info') ?? []) differences.push(`finding ${id}: ${summary}`);
+for (const { id, summary } of diagnosis?.findings.filter(({ severity }) => severity !== 'info') ?? [])
+  differences.push(`finding ${id}: ${summary}`);
 for (const { id, reason } of diagnosis?.skipped ?? []) differences.push(`check ${id} did not run: ${reason}`);
-for (const { path, state } of run(['payload', 'verify', name])?.hosts[0].files ?? []) if (state !== 'same') differences.push(`file ${path} is ${state}`);
+for (const { path, state } of run(['payload', 'verify', name])?.hosts[0].files ?? [])
+  if (state !== 'same') differences.push(`file ${path} is ${state}`);
 for (const command of [['configure'], ['reconfigure'], ['repair'], ['payload', 'push']]) {
   const changes = run([...command, name, '--dry-run', ...evictAll])?.hosts.flatMap((each) => each.changes) ?? [];
-  if (command[0] === 'reconfigure') differences.push(...changes.map(({ summary, details }) => `reconfigure would: ${[summary, ...details].join('; ')}`));
+  if (command[0] === 'reconfigure')
+    differences.push(
+      ...changes.map(({ summary, details }) => `reconfigure would: ${[summary, ...details].join('; ')}`),
+    );
 }
 run(['restart', name, '--dry-run']);
 run(['reboot', name, '--dry-run', ...evictAll]);
@@ -49,5 +60,11 @@ run(['drain', name, '--dry-run', ...evictAll], { onHost: false });
 for (const command of ['cordon', 'uncordon']) run([command, name, '--dry-run'], { onHost: false });
 if (host.source === 'byoh') run(['deconfigure', name, '--dry-run', ...evictAll]);
 
-console.log(['', `${differences.length} differences from what the operator wrote on ${name}, and ${failures} failed commands`, ...differences.map((text) => `  ${text}`)].join('\n'));
+console.log(
+  [
+    '',
+    `${differences.length} differences from what the operator wrote on ${name}, and ${failures} failed commands`,
+    ...differences.map((text) => `  ${text}`),
+  ].join('\n'),
+);
 process.exitCode = differences.length + failures > 0 ? 1 : 0;

@@ -12,24 +12,45 @@ import { buildIfNeeded, installIfNeeded, root } from './project.js';
 
 await installIfNeeded();
 await buildIfNeeded();
-const [{ pack }, { stringify }, { launchersFor, officialNode }] = await Promise.all([import('tar-stream'), import('yaml'), import('./runtime.js')]);
+const [{ pack }, { stringify }, { launchersFor, officialNode }] = await Promise.all([
+  import('tar-stream'),
+  import('yaml'),
+  import('./runtime.js'),
+]);
 
-const { values: options } = parseArgs({ options: { 'base-url': { type: 'string' }, 'this-machine': { type: 'boolean' }, out: { type: 'string', default: join(root, 'release') } } });
+const { values: options } = parseArgs({
+  options: {
+    'base-url': { type: 'string' },
+    'this-machine': { type: 'boolean' },
+    out: { type: 'string', default: join(root, 'release') },
+  },
+});
 if (!options['base-url']) {
   console.error('error: the krew manifest must say where the archives will be\n  Add --base-url URL.');
   process.exit(2);
 }
 const { version, description, files } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-const targets = options['this-machine'] ? [`${process.platform}-${process.arch}`] : ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64', 'win32-x64'];
-const below = (path) => (statSync(join(root, path)).isDirectory() ? readdirSync(join(root, path)).flatMap((name) => below(`${path}/${name}`)) : [path]);
+const targets = options['this-machine']
+  ? [`${process.platform}-${process.arch}`]
+  : ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64', 'win32-x64'];
+const below = (path) =>
+  statSync(join(root, path)).isDirectory()
+    ? readdirSync(join(root, path)).flatMap((name) => below(`${path}/${name}`))
+    : [path];
 
 async function build(target) {
   const [platform, cpu] = target.split('-');
   const [os, arch] = [platform.replace('win32', 'windows'), cpu.replace('x64', 'amd64')];
-  const { program, license } = options['this-machine'] ? { program: readFileSync(process.execPath) } : await officialNode(platform, cpu);
+  const { program, license } = options['this-machine']
+    ? { program: readFileSync(process.execPath) }
+    : await officialNode(platform, cpu);
   const archive = pack();
   const name = `oc-windows-${version}-${os}-${arch}.tar.gz`;
-  const written = pipeline(archive, createGzip({ level: options['this-machine'] ? 1 : 9 }), createWriteStream(join(options.out, name)));
+  const written = pipeline(
+    archive,
+    createGzip({ level: options['this-machine'] ? 1 : 9 }),
+    createWriteStream(join(options.out, name)),
+  );
   const add = (name, content, mode = 0o644) => archive.entry({ name, mode, mtime: new Date(0) }, content);
   for (const path of [...files, 'package.json'].flatMap(below)) add(`lib/${path}`, readFileSync(join(root, path)));
   add('LICENSE', readFileSync(join(root, 'LICENSE')));
@@ -37,13 +58,33 @@ async function build(target) {
   for (const [path, content] of Object.entries(await launchersFor(platform, program))) add(path, content, 0o755);
   archive.finalize();
   await written;
-  const sha256 = createHash('sha256').update(readFileSync(join(options.out, name))).digest('hex');
+  const sha256 = createHash('sha256')
+    .update(readFileSync(join(options.out, name)))
+    .digest('hex');
   console.log(`${sha256}  ${name}`);
-  return { selector: { matchLabels: { os, arch } }, uri: `${options['base-url'].replace(/\/$/, '')}/${name}`, sha256, bin: `kubectl-windows${os === 'windows' ? '.exe' : ''}` };
+  return {
+    selector: { matchLabels: { os, arch } },
+    uri: `${options['base-url'].replace(/\/$/, '')}/${name}`,
+    sha256,
+    bin: `kubectl-windows${os === 'windows' ? '.exe' : ''}`,
+  };
 }
 
 mkdirSync(options.out, { recursive: true });
 const platforms = [];
 for (const target of targets) platforms.push(await build(target));
-const spec = { version: `v${version}`, shortDescription: "Configure and repair OpenShift's Windows nodes", description, platforms };
-writeFileSync(join(options.out, 'windows.yaml'), stringify({ apiVersion: 'krew.googlecontainertools.github.com/v1alpha2', kind: 'Plugin', metadata: { name: 'windows' }, spec }));
+const spec = {
+  version: `v${version}`,
+  shortDescription: "Configure and repair OpenShift's Windows nodes",
+  description,
+  platforms,
+};
+writeFileSync(
+  join(options.out, 'windows.yaml'),
+  stringify({
+    apiVersion: 'krew.googlecontainertools.github.com/v1alpha2',
+    kind: 'Plugin',
+    metadata: { name: 'windows' },
+    spec,
+  }),
+);

@@ -9,20 +9,27 @@ import { gunzipSync } from 'node:zlib';
 import { inject } from 'postject';
 import { extract } from 'tar-stream';
 
-const launchers = { 'kubectl-windows': 'kubectl-windows', 'oc-windows': 'oc-windows', 'kubectl_complete-windows': 'complete-windows', 'oc_complete-windows': 'complete-windows' };
+const launchers = {
+  'kubectl-windows': 'kubectl-windows',
+  'oc-windows': 'oc-windows',
+  'kubectl_complete-windows': 'complete-windows',
+  'oc_complete-windows': 'complete-windows',
+};
 
 async function download(name) {
   const response = await fetch(`https://nodejs.org/dist/${process.version}/${name}`);
   if (!response.ok) throw new Error(`cannot download ${response.url}: ${response.status}`);
   const content = Buffer.from(await response.arrayBuffer());
   const line = `${createHash('sha256').update(content).digest('hex')}  ${name}\n`;
-  if (name !== 'SHASUMS256.txt' && !(await download('SHASUMS256.txt')).includes(line)) throw new Error(`${name} does not have its published checksum`);
+  if (name !== 'SHASUMS256.txt' && !(await download('SHASUMS256.txt')).includes(line))
+    throw new Error(`${name} does not have its published checksum`);
   return content;
 }
 
 /** The version that is running, because the code cache and a Windows launcher are only good for that one. */
 export async function officialNode(platform, cpu) {
-  if (platform === 'win32') return { ...(await officialNode('linux', cpu)), program: await download(`win-${cpu}/node.exe`) };
+  if (platform === 'win32')
+    return { ...(await officialNode('linux', cpu)), program: await download(`win-${cpu}/node.exe`) };
   const folder = `node-${process.version}-${platform}-${cpu}`;
   const entries = extract();
   entries.end(gunzipSync(await download(`${folder}.tar.gz`)));
@@ -35,13 +42,16 @@ export async function officialNode(platform, cpu) {
 export async function launchersFor(platform, node) {
   const each = (make) => Object.fromEntries(Object.entries(launchers).map(make));
   if (platform !== 'win32') {
-    const script = (name) => `#!/bin/sh\nlib=$(dirname "$(readlink -f "$0")")/lib\nexec "$lib/node" "$lib/bin/${name}.js" "$@"\n`;
+    const script = (name) =>
+      `#!/bin/sh\nlib=$(dirname "$(readlink -f "$0")")/lib\nexec "$lib/node" "$lib/bin/${name}.js" "$@"\n`;
     return { 'lib/node': node, ...each(([file, name]) => [file, script(name)]) };
   }
   // krew needs an .exe. The others call it, so that the archive has Node only once.
   const batch = (name) => `@set OC_WINDOWS_LAUNCHER=${name}\r\n@"%~dp0kubectl-windows.exe" %*\r\n`;
   const program = await singleExecutable(node);
-return each(([file, name]) => (file === 'kubectl-windows' ? [`${file}.exe`, program] : [`${file}.cmd`, `@setlocal\r\n${batch(name)}`]));
+  return each(([file, name]) =>
+    file === 'kubectl-windows' ? [`${file}.exe`, program] : [`${file}.cmd`, `@setlocal\r\n${batch(name)}`],
+  );
 }
 
 /** Node with a script inside that starts the plugin in the `lib` folder beside it. */
@@ -52,10 +62,15 @@ const launcher = join(realpathSync(process.execPath), '..', 'lib', 'bin', (proce
 require('node:module').createRequire(launcher)(launcher);`;
   try {
     writeFileSync(join(folder, 'main.js'), main);
-    writeFileSync(join(folder, 'sea.json'), JSON.stringify({ main: 'main.js', output: 'blob', disableExperimentalSEAWarning: true }));
+    writeFileSync(
+      join(folder, 'sea.json'),
+      JSON.stringify({ main: 'main.js', output: 'blob', disableExperimentalSEAWarning: true }),
+    );
     writeFileSync(join(folder, 'node'), node);
     execFileSync(process.execPath, ['--experimental-sea-config', 'sea.json'], { cwd: folder, stdio: 'ignore' });
-    await inject(join(folder, 'node'), 'NODE_SEA_BLOB', readFileSync(join(folder, 'blob')), { sentinelFuse: 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2' });
+    await inject(join(folder, 'node'), 'NODE_SEA_BLOB', readFileSync(join(folder, 'blob')), {
+      sentinelFuse: 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2',
+    });
     return readFileSync(join(folder, 'node'));
   } finally {
     rmSync(folder, { recursive: true });

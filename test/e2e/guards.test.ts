@@ -65,7 +65,7 @@ test('1: version beside a wrong hash costs the Machine', async () => {
   });
   await mutant(REPAIR).ended;
   await waitFor('the operator to delete it', () => lab.losses.includes('machine/win-a'));
-  expect(lab.operator.deeds).toEqual([{ verb: 'delete-machine', host: 'win-a' }]);
+  await expect.poll(() => lab.operator.deeds).toEqual([{ verb: 'delete-machine', host: 'win-a' }]);
 });
 
 test('2: version without proof hides a broken host from the operator for good', async () => {

@@ -36,7 +36,7 @@ export async function succeeds(lab: Lab, line: string, ...more: string[]) {
 
 export async function refuses(lab: Lab, line: string, code: number, message: RegExp | string, options = {}) {
   const outcome = await lab.run(words(line), options);
-  expect(outcome.stderr, line).toMatch(message);
+  expect(outcome.stderr, `${line}\n${outcome.stderr}`).toMatch(message);
   expect(outcome.stderr).not.toMatch(/\n\s+at |unexpected;/);
   expect(outcome.code, outcome.stderr).toBe(code);
   return outcome;

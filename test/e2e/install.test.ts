@@ -11,13 +11,26 @@ import { expectAdopted, GO, useLab, words } from './harness.ts';
 
 const load = useLab();
 const folder = mkdtempSync(join(tmpdir(), 'install-'));
-const [copy, tarball] = [join(folder, 'repository'), () => join(folder, run(projectRoot, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', folder).trim())];
-const run = (cwd: string, program: string, ...args: string[]) => execFileSync(program, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
+const [copy, tarball] = [
+  join(folder, 'repository'),
+  () =>
+    join(folder, run(projectRoot, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', folder).trim()),
+];
+const run = (cwd: string, program: string, ...args: string[]) =>
+  execFileSync(program, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
 afterAll(() => rmSync(folder, { recursive: true }));
 
 beforeAll(() => {
-  cpSync(projectRoot, copy, { recursive: true, filter: (path) => !/^\/(\.git|\.lab|node_modules|dist|release)$/.test(path.slice(projectRoot.length - 1)) });
-  for (const args of [['init'], ['add', '.'], ['-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '-m', 'copy']]) run(copy, 'git', ...args);
+  cpSync(projectRoot, copy, {
+    recursive: true,
+    filter: (path) => !/^\/(\.git|\.lab|node_modules|dist|release)$/.test(path.slice(projectRoot.length - 1)),
+  });
+  for (const args of [
+    ['init'],
+    ['add', '.'],
+    ['-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '-m', 'copy'],
+  ])
+    run(copy, 'git', ...args);
 });
 
 test.each([
@@ -25,7 +38,18 @@ test.each([
   ['a git URL', () => `git+file://${copy}`],
 ])('installed from %s into an empty prefix, it configures a node', async (name, source) => {
   const prefix = join(folder, name);
-  run(folder, 'npm', 'install', '--global', '--prefer-offline', '--no-audit', '--no-fund', '--prefix', prefix, source());
+  run(
+    folder,
+    'npm',
+    'install',
+    '--global',
+    '--prefer-offline',
+    '--no-audit',
+    '--no-fund',
+    '--prefix',
+    prefix,
+    source(),
+  );
   const lab = await load({ scenario: 'new-machine' });
   const env = { PATH: `${prefix}/bin:${lab.laptop.env.PATH}` };
   for (const launcher of ['oc-windows', 'kubectl-windows']) rmSync(join(lab.laptop.home, 'bin', launcher));
@@ -38,7 +62,16 @@ test.each([
 
 test("this machine's archive runs with no Node, through a link as krew makes one, and the manifest has its checksum", async () => {
   const [out, bin] = [join(folder, 'release'), join(folder, 'krew')];
-  run(projectRoot, process.execPath, 'scripts/release.js', '--this-machine', '--base-url', 'https://example.com/v', '--out', out);
+  run(
+    projectRoot,
+    process.execPath,
+    'scripts/release.js',
+    '--this-machine',
+    '--base-url',
+    'https://example.com/v',
+    '--out',
+    out,
+  );
   const [{ uri, sha256 }] = parse(readFileSync(join(out, 'windows.yaml'), 'utf8')).spec.platforms;
   const archive = join(out, uri.replace('https://example.com/v/', ''));
   expect(createHash('sha256').update(readFileSync(archive)).digest('hex')).toBe(sha256);
@@ -46,9 +79,13 @@ test("this machine's archive runs with no Node, through a link as krew makes one
   mkdirSync(bin);
   const lab = await load({ scenario: 'healthy' });
   symlinkSync(join(out, 'kubectl-windows'), join(bin, 'kubectl-windows'));
-  for (const name of ['kubectl', 'dirname', 'readlink']) symlinkSync(findTool(name, join(lab.laptop.home, 'bin')), join(bin, name));
+  for (const name of ['kubectl', 'dirname', 'readlink'])
+    symlinkSync(findTool(name, join(lab.laptop.home, 'bin')), join(bin, name));
 
-  const { stdout } = await lab.run([join(bin, 'kubectl'), 'windows', 'payload', 'verify', 'win-a', '--accept-new-host-keys'], { env: { PATH: bin } });
+  const { stdout } = await lab.run(
+    [join(bin, 'kubectl'), 'windows', 'payload', 'verify', 'win-a', '--accept-new-host-keys'],
+    { env: { PATH: bin } },
+  );
 
   expect(stdout).toMatch(/win-a: all \d+ files match/);
 });

@@ -39,31 +39,59 @@ beforeAll(async () => {
   lab = await load({ scenario: 'empty' });
   const { url, ca, userToken, authority } = lab.cluster.controlPlane;
   [server, token, proxyUrl] = [url, userToken, `http://127.0.0.1:${await listenOnLoopback(proxy)}`];
-  const { publicKey, privateKey } = await webcrypto.subtle.generateKey({ name: 'ECDSA', namedCurve: 'P-256' }, true, ['sign']);
+  const { publicKey, privateKey } = await webcrypto.subtle.generateKey({ name: 'ECDSA', namedCurve: 'P-256' }, true, [
+    'sign',
+  ]);
   write('conf/ca.crt', ca);
   write('conf/token', `${token}\n`);
-  write('conf/me.crt', await authority.sign({ subject: 'O=system:cluster-admins, CN=me', publicKey, purpose: 'client', names: [] }));
+  write(
+    'conf/me.crt',
+    await authority.sign({ subject: 'O=system:cluster-admins, CN=me', publicKey, purpose: 'client', names: [] }),
+  );
   write('conf/me.key', KeyObject.from(privateKey).export({ type: 'sec1', format: 'pem' }));
-  write('conf/login', `#!/bin/sh\necho run >> "$HOME/runs"\necho '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"'"$(cat "$HOME/conf/token")"'"}}'\n`);
+  write(
+    'conf/login',
+    `#!/bin/sh\necho run >> "$HOME/runs"\necho '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"'"$(cat "$HOME/conf/token")"'"}}'\n`,
+  );
 });
 
 const config = (cluster = {}, user: object = { token }) => ({
-  clusters: [{ name: 'c', cluster: { server, 'certificate-authority': 'ca.crt', ...cluster } }, { name: 'dead', cluster: { server: 'https://127.0.0.1:1' } }],
-  users: [{ name: 'u', user }, { name: 'bad', user: { token: 'bad' } }],
-  contexts: [{ name: 'good', context: { cluster: 'c', user: 'u' } }, { name: 'bad', context: { cluster: 'c', user: 'bad' } }],
+  clusters: [
+    { name: 'c', cluster: { server, 'certificate-authority': 'ca.crt', ...cluster } },
+    { name: 'dead', cluster: { server: 'https://127.0.0.1:1' } },
+  ],
+  users: [
+    { name: 'u', user },
+    { name: 'bad', user: { token: 'bad' } },
+  ],
+  contexts: [
+    { name: 'good', context: { cluster: 'c', user: 'u' } },
+    { name: 'bad', context: { cluster: 'c', user: 'bad' } },
+  ],
   'current-context': 'good',
 });
 const file = (cluster = {}, user?: object, name = 'conf/a') => write(name, stringify(config(cluster, user)));
 const wrong = () => file({}, { token: 'bad' }, 'conf/wrong');
-const plugin = { exec: { apiVersion: 'client.authentication.k8s.io/v1', command: './login', interactiveMode: 'Never' } };
+const plugin = {
+  exec: { apiVersion: 'client.authentication.k8s.io/v1', command: './login', interactiveMode: 'Never' },
+};
 const byName = () => ({ server: server.replace('127.0.0.1', 'api.lab.test') });
 
 /** Whether both get in, then what they are given. */
-const CASES: Record<string, [boolean, () => { KUBECONFIG: string; flags?: string; [variable: string]: string | undefined }]> = {
-  'a list with empty, missing and repeated entries': [true, () => ({ KUBECONFIG: `:absent::${file()}:${wrong()}:conf/a` })],
+const CASES: Record<
+  string,
+  [boolean, () => { KUBECONFIG: string; flags?: string; [variable: string]: string | undefined }]
+> = {
+  'a list with empty, missing and repeated entries': [
+    true,
+    () => ({ KUBECONFIG: `:absent::${file()}:${wrong()}:conf/a` }),
+  ],
   'a list whose first definition is bad': [false, () => ({ KUBECONFIG: `${wrong()}:${file()}` })],
   'a token file': [true, () => ({ KUBECONFIG: file({}, { tokenFile: 'token' }) })],
-  'a client certificate': [true, () => ({ KUBECONFIG: file({}, { 'client-certificate': 'me.crt', 'client-key': 'me.key' }) })],
+  'a client certificate': [
+    true,
+    () => ({ KUBECONFIG: file({}, { 'client-certificate': 'me.crt', 'client-key': 'me.key' }) }),
+  ],
   'a credential plugin': [true, () => ({ KUBECONFIG: file({}, plugin) })],
   'proxy-url': [true, () => ({ KUBECONFIG: file({ ...byName(), 'proxy-url': proxyUrl }) })],
   HTTPS_PROXY: [true, () => ({ KUBECONFIG: file(byName()), HTTPS_PROXY: proxyUrl, NO_PROXY: 'other.test' })],
@@ -73,30 +101,54 @@ const CASES: Record<string, [boolean, () => { KUBECONFIG: string; flags?: string
   'a trailing slash': [true, () => ({ KUBECONFIG: file({ server: `${server}/` }) })],
   'a path that the server does not have': [false, () => ({ KUBECONFIG: file({ server: `${server}/k8s/clusters/x` }) })],
   JSON: [true, () => ({ KUBECONFIG: write('conf/a', JSON.stringify(config())) })],
-  'a BOM and CRLF': [true, () => ({ KUBECONFIG: write('conf/a', `\uFEFF${stringify(config()).replaceAll('\n', '\r\n')}`) })],
+  'a BOM and CRLF': [
+    true,
+    () => ({ KUBECONFIG: write('conf/a', `\uFEFF${stringify(config()).replaceAll('\n', '\r\n')}`) }),
+  ],
   'UTF-16': [true, () => ({ KUBECONFIG: write('conf/a', Buffer.from(`\uFEFF${stringify(config())}`, 'utf16le')) })],
-  '--kubeconfig and --request-timeout': [true, () => ({ KUBECONFIG: wrong(), flags: `--kubeconfig ${file()} --request-timeout 30` })],
+  '--kubeconfig and --request-timeout': [
+    true,
+    () => ({ KUBECONFIG: wrong(), flags: `--kubeconfig ${file()} --request-timeout 30` }),
+  ],
   '--context': [false, () => ({ KUBECONFIG: file(), flags: '--context bad' })],
   '--context and --user': [true, () => ({ KUBECONFIG: file(), flags: '--context bad --user u' })],
   '--cluster': [false, () => ({ KUBECONFIG: file(), flags: '--cluster dead' })],
-  '--server, --token and --certificate-authority': [true, () => ({ KUBECONFIG: 'absent', flags: `--server ${server} --token ${token} --certificate-authority conf/ca.crt` })],
-  '--insecure-skip-tls-verify': [true, () => ({ KUBECONFIG: file({ 'tls-server-name': 'other.test' }), flags: '--insecure-skip-tls-verify' })],
-  '--insecure-skip-tls-verify=false': [false, () => ({ KUBECONFIG: file({ 'certificate-authority': undefined }), flags: '--insecure-skip-tls-verify=false' })],
+  '--server, --token and --certificate-authority': [
+    true,
+    () => ({ KUBECONFIG: 'absent', flags: `--server ${server} --token ${token} --certificate-authority conf/ca.crt` }),
+  ],
+  '--insecure-skip-tls-verify': [
+    true,
+    () => ({ KUBECONFIG: file({ 'tls-server-name': 'other.test' }), flags: '--insecure-skip-tls-verify' }),
+  ],
+  '--insecure-skip-tls-verify=false': [
+    false,
+    () => ({ KUBECONFIG: file({ 'certificate-authority': undefined }), flags: '--insecure-skip-tls-verify=false' }),
+  ],
   '--as': [false, () => ({ KUBECONFIG: file(), flags: '--as nobody' })],
-  '--as and --as-group': [true, () => ({ KUBECONFIG: file(), flags: '--as nobody --as-group a --as-group system:cluster-admins' })],
+  '--as and --as-group': [
+    true,
+    () => ({ KUBECONFIG: file(), flags: '--as nobody --as-group a --as-group system:cluster-admins' }),
+  ],
 };
 
 test.each(Object.entries(CASES))('%s means what it means to kubectl', async (_, [works, arrange]) => {
   const { flags, ...env } = arrange();
   const run = (...command: string[]) => lab.run(['kubectl', ...command, ...(flags?.split(' ') ?? [])], { env });
   const [theirs, ours] = await Promise.all([run('get', 'nodes'), run('windows', 'status')]);
-  expect({ theirs: theirs.code === 0, ours: ours.code }, theirs.stderr + ours.stderr).toEqual({ theirs: works, ours: works ? 0 : 3 });
+  expect({ theirs: theirs.code === 0, ours: ours.code }, theirs.stderr + ours.stderr).toEqual({
+    theirs: works,
+    ours: works ? 0 : 3,
+  });
 });
 
 test('NO_PROXY keeps a server from the proxy', async () => {
   // 0.0.0.0 is this machine, and is not among the loopback addresses that pass a proxy by.
   const KUBECONFIG = file({ server: server.replace('127.0.0.1', '0.0.0.0'), 'tls-server-name': 'api.lab.test' });
-  for (const command of [['get', 'nodes'], ['windows', 'status']]) {
+  for (const command of [
+    ['get', 'nodes'],
+    ['windows', 'status'],
+  ]) {
     for (const NO_PROXY of ['0.0.0.0/8', '']) {
       tunnels = 0;
       const { code } = await lab.run(['kubectl', ...command], { env: { KUBECONFIG, HTTPS_PROXY: proxyUrl, NO_PROXY } });
@@ -108,7 +160,9 @@ test('NO_PROXY keeps a server from the proxy', async () => {
 test('a credential plugin runs once, and again when its token expires during a long command', async () => {
   write('runs', '');
   const runs = () => readFileSync(join(lab.laptop.home, 'runs'), 'utf8').split('\n').length - 1;
-  const watching = lab.start(['oc', 'windows', 'status', '--watch'], { env: { KUBECONFIG: file({ server: lab.front.url }, plugin) } });
+  const watching = lab.start(['oc', 'windows', 'status', '--watch'], {
+    env: { KUBECONFIG: file({ server: lab.front.url }, plugin) },
+  });
   await waitFor('the first table', () => watching.stdout);
   expect(runs()).toBe(1);
   const stop = lab.front.intercept(/GET \/api\/v1\/nodes/, () => (stop(), { status: 401 }));
@@ -120,7 +174,11 @@ test('a credential plugin runs once, and again when its token expires during a l
 });
 
 test("inside a pod, the service account's token is used", async () => {
-  const env = { KUBECONFIG: join(lab.laptop.home, 'absent'), KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: new URL(server).port };
+  const env = {
+    KUBECONFIG: join(lab.laptop.home, 'absent'),
+    KUBERNETES_SERVICE_HOST: '127.0.0.1',
+    KUBERNETES_SERVICE_PORT: new URL(server).port,
+  };
   const api = connectApi({ env, serviceAccountDir: join(lab.laptop.home, 'conf') });
   expect(await api.get(paths.nodes('master-0')).finally(() => api.close())).toMatchObject({ kind: 'Node' });
 });

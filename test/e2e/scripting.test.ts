@@ -18,7 +18,9 @@ beforeAll(async () => {
 
 /** Also holds the output to its schema, with no field that the schema lacks. */
 async function valid(schema: string, line: string) {
-  const closed = JSON.parse(readFileSync(join(projectRoot, `docs/schemas/${schema}.json`), 'utf8'), (_, value) => (value?.type === 'object' ? { ...value, additionalProperties: false } : value));
+  const closed = JSON.parse(readFileSync(join(projectRoot, `docs/schemas/${schema}.json`), 'utf8'), (_, value) =>
+    value?.type === 'object' ? { ...value, additionalProperties: false } : value,
+  );
   const [validate, document] = [new Ajv({ allowUnionTypes: true }).compile(closed), await json(lab, line)];
   expect(validate(document) || validate.errors).toBe(true);
   return document;
@@ -36,12 +38,19 @@ test('the role for troubleshooting skips nothing, and is stopped before a change
   await valid('payload', `payload list ${as('troubleshoot')}`);
   await valid('verification', `payload verify win-b ${as('troubleshoot')}`);
   lab.forgetHistory();
-  await refuses(lab, `configure win-a ${GO} ${as('troubleshoot')}`, 3, /you may not create leases[^]*nor patch nodes[^]*Nothing was changed/);
+  await refuses(
+    lab,
+    `configure win-a ${GO} ${as('troubleshoot')}`,
+    3,
+    /you may not create leases[^]*nor patch nodes[^]*Nothing was changed/,
+  );
   expect(lab.writes()).toEqual([]);
 });
 
 test('the role for changing configures, reboots and repairs', async () => {
-  expect((await valid('result', `configure win-a ${GO} ${as('change')}`)).hosts).toMatchObject([{ outcome: 'changed' }]);
+  expect((await valid('result', `configure win-a ${GO} ${as('change')}`)).hosts).toMatchObject([
+    { outcome: 'changed' },
+  ]);
   await succeeds(lab, `reboot win-a ${GO} ${as('change')}`);
   await valid('result', `repair --only annotations,csrs ${as('change')}`);
   expect(lab.writes().filter(({ code }) => code === 403)).toEqual([]);
@@ -66,27 +75,49 @@ test.each([
   ['status -o y', ['yaml']],
 ])('kubectl completes "%s"', async (typed, offered) => {
   const { stdout } = await lab.run(['kubectl', '__complete', 'windows', ...typed.split(' ')]);
-  expect(stdout.trim().split('\n').map((line) => line.split('\t')[0])).toEqual([...offered, ':4']);
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => line.split('\t')[0]),
+  ).toEqual([...offered, ':4']);
 });
 
 test('large output is never cut, and a closed pipe ends quietly', async () => {
-  const data = Object.fromEntries(Array.from({ length: 600 }, (_, index) => [`198.19.${(index >> 8) + 1}.${index & 255}`, 'wrong']));
+  const data = Object.fromEntries(
+    Array.from({ length: 600 }, (_, index) => [`198.19.${(index >> 8) + 1}.${index & 255}`, 'wrong']),
+  );
   await lab.api.create(paths.configMaps(lab.settings.namespace), { metadata: { name: 'windows-instances' }, data });
   const { stdout } = await lab.run(['bash', '-c', 'oc windows status -o json | cat']);
   expect(JSON.parse(stdout).hosts).toHaveLength(602);
-  expect(await lab.run(['bash', '-o', 'pipefail', '-c', 'oc windows status -o json | head -c 1'])).toEqual({ code: 0, stdout: '{', stderr: '' });
+  expect(await lab.run(['bash', '-o', 'pipefail', '-c', 'oc windows status -o json | head -c 1'])).toEqual({
+    code: 0,
+    stdout: '{',
+    stderr: '',
+  });
   expect((await succeeds(lab, 'status win-b -o jsonpath={.hosts[0].state}')).stdout).toBe('Ready');
 });
 
 test('every example in the help and the docs is a command line that the plugin takes', async () => {
   const { commands } = JSON.parse(readFileSync(join(projectRoot, 'oclif.manifest.json'), 'utf8'));
   expect(Object.values(commands).filter(({ examples }) => !examples?.length)).toEqual([]);
-  const pages = ['README.md', ...readdirSync(join(projectRoot, 'docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
-  const examples = new Set(pages.flatMap((page) => readFileSync(join(projectRoot, page), 'utf8').match(/(?<=^|`)(oc|kubectl) windows [^`|#\n]+/gm) ?? []));
+  const pages = [
+    'README.md',
+    ...readdirSync(join(projectRoot, 'docs'))
+      .filter((name) => name.endsWith('.md'))
+      .map((name) => `docs/${name}`),
+  ];
+  const examples = new Set(
+    pages.flatMap(
+      (page) => readFileSync(join(projectRoot, page), 'utf8').match(/(?<=^|`)(oc|kubectl) windows [^`|#\n]+/gm) ?? [],
+    ),
+  );
   expect(examples.size).toBeGreaterThan(50);
   for (const example of examples) {
     // With no kubeconfig, a command line that has been understood fails only for that, or for a file that is not there.
-    const { stderr } = await lab.run(['bash', '-c', example.replace(/^\w+ windows/, 'oc-windows')], { env: { KUBECONFIG: 'absent' } });
+    const { stderr } = await lab.run(['bash', '-c', example.replace(/^\w+ windows/, 'oc-windows')], {
+      env: { KUBECONFIG: 'absent' },
+    });
     expect(stderr, example).toMatch(/^$|kubeconfig|cannot read \S+: no such file/);
   }
 });

@@ -23,7 +23,7 @@ import {
   useLab,
   words,
 } from './harness.ts';
-import { openTerminal } from './terminal.ts';
+import { openTerminal } from '../lab/terminal.ts';
 
 const load = useLab();
 let lab: Lab;

@@ -102,7 +102,7 @@ const placements: readonly Placement[] = [
     paths: ['azure-cloud-node-manager.exe'],
     folder: folders.k,
     services: ['cloud-node-manager'],
-    goesTo: (platform, { contract }) => platform === 'Azure' || contract.azureManagerEverywhere,
+    goesTo: (platform, { contract }) => (platform === 'Azure' && contract.wicd) || contract.azureManagerEverywhere,
   },
   {
     paths: ['ecr-credential-provider.exe'],

@@ -1,6 +1,5 @@
-import { expect } from 'vitest';
-import type { Lab } from '../lab/index.ts';
-import { waitFor } from '../lab/wait.ts';
+import type { Lab } from './index.ts';
+import { waitFor } from './wait.ts';
 
 /** A real pseudo-terminal, with bash in it. It ends with the lab. */
 export async function openTerminal(lab: Lab) {
@@ -17,6 +16,9 @@ export async function openTerminal(lab: Lab) {
     tmux,
     screen,
     type: (...keys: string[]) => tmux('send-keys', ...keys),
-    shows: (text: RegExp) => expect.poll(screen, { timeout: 60_000, interval: 200 }).toMatch(text),
+    shows: (text: RegExp) =>
+      waitFor(`the screen to show ${text}`, async () => text.test(await screen()), { timeoutMs: 60_000 }).catch(
+        async (error: Error) => Promise.reject(new Error(`${error.message}:\n${await screen()}`)),
+      ),
   };
 }

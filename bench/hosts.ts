@@ -1,0 +1,127 @@
+import { copyFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Bench, Lab } from '../test/lab/index.ts';
+import { addNode } from '../test/lab/scenarios/hosts.ts';
+import { ensureTools } from '../test/lab/tools.ts';
+import { peakMemory, run, timed } from './commands.ts';
+import { farLink } from './link.ts';
+import { interleaved, limitRow, rateRow, type Row, seconds, timeRow, type Trial } from './measure.ts';
+
+const GO = '--yes --accept-new-host-keys';
+/** The lab's own Go programs, in place of files that no service holds. */
+const PROGRAMS = { 'host-local.exe': 'kubelet', 'win-bridge.exe': 'kube-apiserver', 'win-overlay.exe': 'kubeadm' };
+
+async function goPayload(lab: Lab): Promise<number> {
+  await run(lab, 'oc-windows payload fetch --to big');
+  const bin = await ensureTools();
+  for (const [name, program] of Object.entries(PROGRAMS))
+    copyFileSync(join(bin, program), join(lab.laptop.home, 'big/cni', name));
+  return Object.values(PROGRAMS).reduce((sum, program) => sum + statSync(join(bin, program)).size, 0);
+}
+
+async function farConfig(lab: Lab, name: string, roundTripMs: number, bitsPerSecond?: number): Promise<string> {
+  const sections = lab.cluster.hosts
+    .all()
+    .map(
+      async ({ address, port }) =>
+        `Host ${address}\n HostName 127.0.0.1\n Port ${await farLink(port, roundTripMs, bitsPerSecond)}\n`,
+    );
+  writeFileSync(
+    join(lab.laptop.home, name),
+    [...(await Promise.all(sections)), 'Host *\n HostName 127.0.0.1\n Port 1\n'].join(''),
+  );
+  return name;
+}
+
+export async function* pushRows(bench: Bench): AsyncGenerator<Row> {
+  const lab = await bench.load({ scenario: 'new-machine' });
+  const host = lab.host('win-a');
+  const starts = (): number => host.journal.filter(({ type }) => type === 'powershell-start').length;
+  await run(lab, `oc-windows configure win-a ${GO}`);
+  yield limitRow('fresh `configure`', starts(), 'PowerShell starts', 10);
+  lab.forgetHistory();
+  await run(lab, 'oc-windows reconfigure win-a');
+  yield limitRow('`reconfigure` with nothing to do', starts(), 'PowerShell starts', 2);
+
+  const bytes = await goPayload(lab);
+  writeFileSync(join(lab.laptop.home, 'key'), lab.settings.privateKey, { mode: 0o600 });
+  const fromEmpty =
+    (trial: Trial): Trial =>
+    () => {
+      for (const name of Object.keys(PROGRAMS)) rmSync(host.path(`C:\\k\\cni\\${name}`), { force: true });
+      return trial();
+    };
+  // The copy as the plugin reports it: checking the cache, sending, and unpacking and hashing on the host.
+  const ours = (flags: string): Trial =>
+    fromEmpty(
+      async () =>
+        JSON.parse(await run(lab, `oc-windows payload push win-a --payload big -o json ${flags}`)).hosts[0].changes[0]
+          .seconds,
+    );
+  const batch = Object.keys(PROGRAMS)
+    .map((name) => `put big/cni/${name} /C:/k/cni/${name}\n`)
+    .join('');
+  const sftp = (config: string): Trial =>
+    fromEmpty(
+      timed(
+        lab,
+        `sftp -F ${config} -i key -oStrictHostKeyChecking=no -oUserKnownHostsFile=/dev/null -b - Administrator@${host.address}`,
+        {},
+        batch,
+      ),
+    );
+  await ours('--via direct')();
+  const [direct = NaN, theirs = NaN, viaPod = NaN] = await interleaved(
+    3,
+    ours('--via direct'),
+    sftp('.ssh/config'),
+    ours('--via operator'),
+  );
+  const work = `push of ${Math.round(bytes / 1e6)} MB`;
+  yield rateRow(`${work}, loopback`, '`sftp`', bytes, [direct, theirs], 1);
+  yield rateRow(`${work}, through the operator's pod`, 'our direct route', bytes, [viaPod, direct], 0.7);
+  const far = await farConfig(lab, 'far', 40, 100e6);
+  yield rateRow(
+    `${work}, 40 ms and 100 Mbit/s`,
+    '`sftp`',
+    bytes,
+    await interleaved(Number(process.env.SLOW_ROUNDS ?? 3), ours(`--via direct --ssh-config ${far}`), sftp(far)),
+    2.5,
+  );
+}
+
+export async function* fleetRows(bench: Bench): AsyncGenerator<Row> {
+  const lab = await bench.load({ scenario: 'empty', release: '4.0' });
+  for (let index = 0; index < 20; index++) await addNode(lab, `win-${index}`);
+  await lab.settle();
+  await run(lab, 'oc-windows payload fetch');
+  const far = await farConfig(lab, 'far', 100);
+  // All 20 stand-ins share this machine's cores, so the same run with no delay is taken off each.
+  const diagnose =
+    (names: string, config: string): Trial =>
+    () =>
+      seconds(() => lab.run(`oc-windows diagnose ${names} --via direct --ssh-config ${config} ${GO}`.split(' ')));
+  const [all = 0, allNear = 0, one = 0, oneNear = 0] = await interleaved(
+    Number(process.env.SLOW_ROUNDS ?? 3),
+    diagnose('--all', far),
+    diagnose('--all', '.ssh/config'),
+    diagnose('win-0', far),
+    diagnose('win-0', '.ssh/config'),
+  );
+  yield timeRow("`diagnose` of 20 hosts at 100 ms, with the lab's CPU time", 'ours for 1 host', [all, one], 3);
+  yield timeRow(
+    'the same, less the CPU time of the other 19',
+    'ours for 1 host',
+    [Math.max(all - allNear, 0) + oneNear, one],
+    3,
+  );
+
+  await run(lab, 'oc-windows payload fetch --to big');
+  copyFileSync(join(await ensureTools(), 'kubelet'), join(lab.laptop.home, 'big/cni/win-bridge.exe'));
+  yield limitRow(
+    'pushing 1 real kubelet to 20 hosts at once: memory',
+    await peakMemory(lab, `oc-windows payload push --all --parallel 20 --payload big ${GO}`),
+    'MB',
+    300,
+  );
+}
