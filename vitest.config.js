@@ -4,8 +4,8 @@ const minutes = 60_000;
 
 export default defineConfig({
   test: {
-    // A lab is an API server, etcd and several hosts: two at a time is what a small machine can bear.
-    maxWorkers: 2,
+    // A lab is an API server, etcd and several hosts: it often waits, so two cores can bear three.
+maxWorkers: 3,
     projects: [
       {
         test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: minutes, hookTimeout: minutes },

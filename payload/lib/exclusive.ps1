@@ -6,7 +6,7 @@ function Lock-Host {
     $deadline = (Get-Date).AddMinutes(5)
     while ($true) {
         try {
-            return [IO.FileStream]::new($path, 'OpenOrCreate', 'ReadWrite', 'None', 1, 'DeleteOnClose')
+            return [IO.FileStream]::new($path, 'OpenOrCreate', 'ReadWrite', 'None', 1, [IO.FileOptions]::DeleteOnClose)
         } catch {
             if ((Get-Date) -gt $deadline) {
                 throw "an earlier script is still changing this host: $($_.Exception.GetBaseException().Message)"

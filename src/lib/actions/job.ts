@@ -21,7 +21,7 @@ export interface JobSetting {
   timeoutMs: number;
   /** Shows one change as it is applied. */
   begin(summary: string): Task;
-  waiting(reason: string): void;
+  waiting: (reason: string) => void;
   /** Throws unless the user agrees. */
   confirm(plan: Plan): Promise<void>;
   /** Called once all is applied, and before anything is undone. */

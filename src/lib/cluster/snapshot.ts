@@ -14,6 +14,7 @@ import { withDeathsHere } from './leases.ts';
 import { findOperatorObjects, usualNamespace } from './operator.ts';
 import { paths } from './paths.ts';
 import { resolveEntries } from './resolve-entries.ts';
+import { notKubernetes } from './transport/refusal.ts';
 
 export const windowsNodes = { labelSelector: `${labels.os}=windows` };
 
@@ -30,7 +31,9 @@ export async function parseCluster(raw: RawCluster): Promise<Snapshot> {
 /** Asks for everything at once, guessing the operator's namespace. Only being unable to list Nodes is fatal. */
 export async function readCluster(api: Api, namespace: string | undefined): Promise<RawCluster> {
   const guess = namespace ?? usualNamespace;
-  const nodes = api.list(paths.nodes(), windowsNodes);
+  const nodes = api.list(paths.nodes(), windowsNodes).catch((error: unknown) => {
+    throw hasStatus(error, 404) ? notKubernetes(api.server, 'it has no Nodes resource') : error;
+  });
   const operator = attempt(findOperatorObjects(api, namespace).then((found) => found ?? null));
   const guessed = readNamespaced(api, guess, nodes);
   const namespaced = operator.then(({ value }) => {

@@ -56,12 +56,12 @@ export function handshake(
       signal.removeEventListener('abort', abort);
       client.off('close', closed);
     };
-    const fail = (error: unknown): void => {
+    const fail = (error: Error): void => {
       settle();
       socket.destroy();
-      reject(error as Error);
+      reject(error);
     };
-    const abort = (): void => fail(signal.reason);
+    const abort = (): void => fail(signal.reason as Error);
     const closed = (): void => fail(new HandshakeFailed('it closed the connection during the login'));
     const startTimer = (): void => {
       timer = setTimeout(

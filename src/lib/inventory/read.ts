@@ -8,6 +8,7 @@ import { findHeader, readList, readTable } from './table.ts';
 import { readYaml } from './yaml.ts';
 
 const mostMebibytes = 8;
+const endOfDosFile = '\x1a';
 
 export interface Server {
   address: string;
@@ -47,11 +48,11 @@ export function parseServers(bytes: Buffer, username?: string): Server[] {
 
 /** Undoes what editors, Excel and word processors do to text. */
 function asTyped(bytes: Buffer): string {
-  if (/^(PK\x03\x04|\xd0\xcf\x11\xe0)/.test(bytes.toString('latin1', 0, 4)))
+  if (['504b0304', 'd0cf11e0'].includes(bytes.toString('hex', 0, 4)))
     throw badLine(undefined, 'it is a workbook or an archive, and not text', 'Save it as CSV.');
   const decoded = decodeText(bytes);
-  const text = (decoded.includes('\uFFFD') ? new TextDecoder('windows-1252').decode(bytes) : decoded).replace(
-    /\x1a\s*$/,
+  const text = (decoded.includes('\uFFFD') ? new TextDecoder('windows-1252').decode(bytes) : decoded).replaceAll(
+    endOfDosFile,
     '',
   );
   if (/[^\P{Cc}\t\r\n\f]/u.test(text)) throw badLine(undefined, 'it is not a text file');

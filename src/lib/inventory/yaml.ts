@@ -25,8 +25,11 @@ export function readYaml(text: string): Listed[] {
           `this is not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')})`,
         );
       const resolved = (node: unknown): unknown => (isAlias(node) ? node.resolve(document) : node);
-      const textOf = (node: unknown): string | undefined =>
-        [resolved(node)].map((each) => (isScalar(each) ? String(each.value ?? '') : undefined))[0];
+      const textOf = (node: unknown): string | undefined => {
+        const scalar = resolved(node);
+        if (!isScalar(scalar)) return undefined;
+        return typeof scalar.value === 'string' ? scalar.value.replace(/^(~|null)$/, '') : '';
+      };
       const fieldsOf = (node: unknown, depth = 0): Field[] => {
         const map = resolved(node);
         if (depth > 50 || (visited += isMap(map) ? map.items.length + 1 : 1) > mostFields)

@@ -134,7 +134,7 @@ const CASES = {
   'machine/ignored': [
     (c) => (c.machine.labels[`${W}ignore`] = 'true'),
     (c) =>
-      (c.machine.labels[`${W}ignore`] = 'true') &&
+      set(c.machine.labels, { [`${W}ignore`]: 'true' }) &&
       c.leases.push(lease(false, [{ kind: 'ignored-machine', uid: 'win-a' }])),
   ],
   'machine/health-check-due': [healthCheck(false), healthCheck(true)],

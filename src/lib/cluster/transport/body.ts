@@ -4,8 +4,8 @@ import type { Reply } from './channel.ts';
 import type { Deadline } from './deadline.ts';
 
 /** With `quietMs`, the deadline runs only while the server is awaited, not while the reader is busy. */
-async function* chunksOf({ body }: Reply, deadline: Deadline, quietMs?: number): AsyncIterable<Buffer> {
-  if (quietMs === undefined) return yield* body;
+async function* chunksOf({ body }: Reply, deadline: Deadline, quietMs?: number): AsyncIterable<Buffer, void> {
+  if (quietMs === undefined) return void (yield* body);
   deadline.set(quietMs);
   for await (const chunk of body) {
     deadline.set();
