@@ -1,4 +1,5 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { paths } from '../lab/api/paths.ts';
 import {
@@ -52,7 +53,7 @@ test.each([
   },
 );
 
-test('status and a dry run write nothing, and a configure that is cut off in the copy is finished by running it again', async () => {
+test('status and a dry run write nothing, and a configure that is cut off in the copy is finished by running it again, even with a damaged cache', async () => {
   const lab = await load({ scenario: 'new-machine' });
   const host = lab.host('win-a');
   const [before, home] = [host.snapshot(), readdirSync(lab.laptop.home)];
@@ -68,6 +69,8 @@ test('status and a dry run write nothing, and a configure that is cut off in the
   host.cutAfterBytes(1_000_000);
   host.events.once('connections-dropped', () => first.child.kill('SIGKILL'));
   expect((await first.ended).code).toBe(137);
+  const cache = join(lab.laptop.home, '.cache/oc-windows/payload/v1/files');
+  for (const name of readdirSync(cache)) writeFileSync(join(cache, name), 'damaged');
   const waiting = lab.start(words('status win-a --wait --no-headers'));
   await succeeds(lab, `configure win-a ${TRUST}`);
 

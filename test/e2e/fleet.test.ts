@@ -62,8 +62,10 @@ test('five servers join from one WSU inventory, and one that is taken out can jo
     [],
   ]);
   expect(
-    Object.entries(host.snapshot()).filter(
-      ([path, kind]) => kind !== 'folder' && !lab.cluster.hosts.factoryPaths(host).includes(path)).join()).toBe('');
+    Object.entries(host.snapshot())
+      .filter(([path, kind]) => kind !== 'folder' && !lab.cluster.hosts.factoryPaths(host).includes(path))
+      .join(),
+  ).toBe('');
   expect((await succeeds(lab, 'deconfigure win-e')).stderr).toContain('already been taken out');
 
   await succeeds(lab, `configure 198.18.0.5 --username Administrator ${GO}`);

@@ -28,8 +28,12 @@ export class Cache {
   }
 
   /** A quick look, which does not notice damage. */
-  async seemsToHave(file: PayloadFile): Promise<boolean> {
-    return (await stat(this.#pathOf(file)).catch(() => undefined)) !== undefined;
+  async peek(file: PayloadFile): Promise<PackedFile | undefined> {
+    const localPath = this.#pathOf(file);
+    return stat(localPath).then(
+      ({ size }) => ({ localPath, packedSize: size }),
+      () => undefined,
+    );
   }
 
   /** Reads the whole entry to check it. */

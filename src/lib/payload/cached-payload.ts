@@ -46,15 +46,21 @@ export class CachedPayload implements Payload {
 
   fetch(files: readonly PayloadFile[], options: FetchOptions): Promise<Map<string, PackedFile>> {
     return this.#inTurn(async () => {
-      const cached = await pLimit(filesAtOnce).map(files, (file) => this.isCached(file, options.signal));
+      const peeked = await Promise.all(
+        files.map(async (file) => (options.checksLater ? this.#cache.peek(file) : undefined)),
+      );
+      const cached = await pLimit(filesAtOnce).map(
+        files,
+        async (file, index) => peeked[index] ?? this.isCached(file, options.signal),
+      );
       const missing = new Map(files.filter((_, index) => !cached[index]).map((file) => [file.sha256, file]));
       // Before, so that a run that is cut off need not list the pod again; and after, for the exact sizes.
       await this.#record();
       await this.#download([...missing.values()], options);
       await this.#record();
       return new Map(
-        files.flatMap(({ path, sha256 }) => {
-          const packed = this.#checked.get(sha256);
+        files.flatMap(({ path, sha256 }, index) => {
+          const packed = this.#checked.get(sha256) ?? peeked[index];
           return packed ? [[path, { localPath: packed.localPath, packedSize: packed.packedSize }] as const] : [];
         }),
       );

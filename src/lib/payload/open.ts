@@ -41,7 +41,7 @@ async function fromImage(opening: Opening): Promise<Supply> {
   const recorded = await records.readFiles();
   const [listed, script] = await Promise.all([recorded ?? pod?.list(signal), readNetworkScript(opening)]);
   if (!listed) throw outOfReach(operator, 'the payload');
-  const isWhole = recorded && (await Promise.all(recorded.map((file) => cache.seemsToHave(file)))).every(Boolean);
+  const isWhole = recorded && (await Promise.all(recorded.map((file) => cache.peek(file)))).every(Boolean);
   const supply: Supply = {
     origin: pod && !isWhole ? pod.origin : 'the cache',
     files: listed.map(described),

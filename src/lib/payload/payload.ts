@@ -14,6 +14,8 @@ export interface PackedFile {
 }
 
 export interface FetchOptions {
+  /** Takes the cache's files unread, for a caller that checks each hash itself and asks again if one is wrong. */
+  checksLater?: boolean;
   signal: AbortSignal;
   onProgress?: (done: number, total: number) => void;
 }

@@ -75,7 +75,7 @@ async function workerFiles({ api }: Run): Promise<(path: string) => string> {
     .sort((one, other) => other.metadata.creationTimestamp.localeCompare(one.metadata.creationTimestamp));
   return (path) => {
     if (!newest) throw new Error('there is no rendered worker MachineConfig');
-const [type, data] = newest.spec.config.storage.files
+    const [type, data] = newest.spec.config.storage.files
       .find((file: Untyped) => file.path === path)
       .contents.source.split(',');
     return type.endsWith('base64') ? fromBase64(data) : decodeURIComponent(data);

@@ -9,6 +9,7 @@ import { networksOf, overlayNames } from '../../fleet/overlay-names.ts';
 import type { WantedFile } from '../../fleet/wanted-files.ts';
 import { discardWorkFolder, installStaged, unpackStaged, wipe } from '../../host/operations/files.ts';
 import { ConnectionLost } from '../../host/session.ts';
+import type { PackedFile } from '../../payload/payload.ts';
 import { shortBytes } from '../../units.ts';
 import { count, type Step, type Work } from '../step.ts';
 import type { Survey } from '../survey.ts';
@@ -56,18 +57,20 @@ export async function sendFiles(
     progress.detail(`reading from ${payload.origin}`);
     progress.bytes(done, total);
   };
-  const packed = await payload.fetch(
-    files.filter((file) => file.kind === 'payload'),
-    { signal, onProgress },
-  );
-  const packedOf = (file: WantedFile): { localPath: string; packedSize: number } | undefined =>
+  let packed = new Map<string, PackedFile>();
+  const packedOf = (file: WantedFile): PackedFile | undefined =>
     file.kind === 'payload' ? packed.get(file.path) : undefined;
-  progress.detail('');
   for (let round = 1; files.length > 0; round++) {
     if (round > tries)
       throw new PluginError(`${namesOf(files).join()} arrived damaged ${tries} times`, {
         hints: ["Check the host's disk and its virus scanner."],
       });
+    // The host checks every hash, so the cache is read through only when one has been wrong.
+    packed = await payload.fetch(
+      files.filter((file) => file.kind === 'payload'),
+      { signal, onProgress, checksLater: round === 1 },
+    );
+    progress.detail('');
     const isThere = (file: WantedFile): boolean =>
       round === 1 &&
       staged.some(({ path, size }) => fileName(path) === `${hashOf(file)}.gz` && size === packedOf(file)?.packedSize);
