@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync, w
 import { basename, join } from 'node:path';
 import { Plugin, settings } from '@oclif/core';
 import { load } from '../bin/load.cjs';
-import { bundle } from './bundle.js';
+import { bundle, bundleLibraries } from './bundle.js';
 import { bundledLicenses } from './licenses.js';
 import { root } from './project.js';
 
@@ -13,15 +13,17 @@ const started = new Date();
 const { text, id, inputs } = await bundle().catch((error) => (error.errors ? process.exit(1) : Promise.reject(error)));
 
 mkdirSync(dist, { recursive: true });
+const libraries = await bundleLibraries();
+for (const library of libraries) swapIn(join(dist, library.name), library.text);
 swapIn(main, text);
-swapIn(join(dist, 'LICENSES.txt'), bundledLicenses(inputs));
+swapIn(join(dist, 'LICENSES.txt'), bundledLicenses([...inputs, ...libraries.flatMap((library) => library.inputs)]));
 swapIn(
   join(dist, 'commands.js'),
   "import { load } from '../bin/load.cjs';\nexport const COMMANDS = await load().loadCommands();\n",
 );
 await writeCodeCache();
 await updateManifest();
-const current = ['main.cjs', `main.${id}.cache`, 'commands.js', 'LICENSES.txt'];
+const current = ['main.cjs', `main.${id}.cache`, 'commands.js', 'LICENSES.txt', ...libraries.map(({ name }) => name)];
 for (const name of readdirSync(dist))
   if (!current.includes(name) && !name.startsWith('.')) rmSync(join(dist, name), { force: true });
 // Freshness is judged by this time, so an edit made during the build still counts as newer.

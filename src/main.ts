@@ -16,11 +16,12 @@ export function main(client: Client): Promise<never> {
 
 /** For the build: loads what most commands need, so that it gets into the code cache. */
 export async function warmUp(): Promise<void> {
-  await Promise.all([
+  const [{ parse }] = await Promise.all([
+    import('yaml'),
     loadConfig(root),
     loadCommands(),
     import('./lib/cli/help.ts'),
     import('./lib/cli/status.ts'),
-    import('./lib/cli/change-hosts.ts'),
   ]);
+  parse('users:\n- name: "a"\n  user: {}\n');
 }

@@ -1,5 +1,5 @@
 import { webcrypto } from 'node:crypto';
-import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { Pkcs10CertificateRequestGenerator, SubjectAlternativeNameExtension } from '@peculiar/x509';
@@ -40,7 +40,7 @@ async function without(lab: Lab, edits: Record<string, [RegExp, string]>) {
       });
     }
   };
-  mkdirSync(join(root, 'dist'), { recursive: true });
+  cpSync(join(projectRoot, 'dist'), join(root, 'dist'), { recursive: true });
   writeFileSync(join(root, 'dist/main.cjs'), (await bundle([{ name: 'without', setup }])).text);
   for (const name of ['bin', 'payload', 'package.json', 'oclif.manifest.json'])
     cpSync(join(projectRoot, name), join(root, name), { recursive: true });
