@@ -5,7 +5,7 @@ const minutes = 60_000;
 export default defineConfig({
   test: {
     // A lab is an API server, etcd and several hosts: it often waits, so two cores can bear three.
-maxWorkers: 3,
+    maxWorkers: 3,
     projects: [
       {
         test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: minutes, hookTimeout: minutes },

@@ -1,11 +1,10 @@
 import { Flags } from '@oclif/core';
 import { allClaims } from '../lib/actions/aim.ts';
-import { changeFlags, drainFlags, drainOptions, paceFlags } from '../lib/cli/change-flags.ts';
+import { drainOptions, nodeChangeFlags } from '../lib/cli/change-flags.ts';
 import { ClusterCommand } from '../lib/cli/cluster-command.ts';
 import type { Context } from '../lib/cli/context.ts';
-import { hostFlags } from '../lib/cli/host-flags.ts';
 import { payloadFlag } from '../lib/cli/payload-flag.ts';
-import { inventoryFlag, namesArg, selectionFlags } from '../lib/cli/selection.ts';
+import { inventoryFlag, namesArg } from '../lib/cli/selection.ts';
 
 export default class Configure extends ClusterCommand {
   static override summary = 'Take a Machine or a server of your own to a Ready node';
@@ -19,11 +18,7 @@ export default class Configure extends ClusterCommand {
   ];
   static override args = { name: namesArg };
   static override flags = {
-    ...selectionFlags,
-    ...changeFlags,
-    ...paceFlags,
-    ...hostFlags,
-    ...drainFlags,
+    ...nodeChangeFlags,
     payload: payloadFlag,
     filename: inventoryFlag,
     'skip-preflight': Flags.boolean({ summary: 'Go ahead although a preflight check has found an error' }),

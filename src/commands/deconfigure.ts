@@ -1,9 +1,8 @@
 import { Flags } from '@oclif/core';
-import { changeFlags, drainFlags, drainOptions, paceFlags } from '../lib/cli/change-flags.ts';
+import { drainOptions, nodeChangeFlags } from '../lib/cli/change-flags.ts';
 import { ClusterCommand } from '../lib/cli/cluster-command.ts';
 import type { Context } from '../lib/cli/context.ts';
-import { hostFlags } from '../lib/cli/host-flags.ts';
-import { namesArg, selectionFlags } from '../lib/cli/selection.ts';
+import { namesArg } from '../lib/cli/selection.ts';
 
 export default class Deconfigure extends ClusterCommand {
   static override summary = 'Take a server of your own out of the cluster, and clean it';
@@ -15,11 +14,7 @@ export default class Deconfigure extends ClusterCommand {
   ];
   static override args = { name: namesArg };
   static override flags = {
-    ...selectionFlags,
-    ...changeFlags,
-    ...paceFlags,
-    ...hostFlags,
-    ...drainFlags,
+    ...nodeChangeFlags,
     'without-host': Flags.boolean({ summary: 'Remove only the Node and the entry, for a server that is gone' }),
   };
 

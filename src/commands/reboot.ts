@@ -1,9 +1,8 @@
 import { Flags } from '@oclif/core';
-import { changeFlags, drainFlags, drainOptions, paceFlags, startOverFlag } from '../lib/cli/change-flags.ts';
+import { drainOptions, nodeChangeFlags, startOverFlag } from '../lib/cli/change-flags.ts';
 import { ClusterCommand } from '../lib/cli/cluster-command.ts';
 import type { Context } from '../lib/cli/context.ts';
-import { hostFlags } from '../lib/cli/host-flags.ts';
-import { namesArg, selectionFlags } from '../lib/cli/selection.ts';
+import { namesArg } from '../lib/cli/selection.ts';
 
 export default class Reboot extends ClusterCommand {
   static override summary = 'Drain, reboot, wait and uncordon, one host after another';
@@ -12,11 +11,7 @@ export default class Reboot extends ClusterCommand {
   static override examples = ['<%= config.bin %> reboot win-a', '<%= config.bin %> reboot --all --if-pending --yes'];
   static override args = { name: namesArg };
   static override flags = {
-    ...selectionFlags,
-    ...changeFlags,
-    ...paceFlags,
-    ...hostFlags,
-    ...drainFlags,
+    ...nodeChangeFlags,
     'if-pending': Flags.boolean({ summary: 'Only the hosts that Windows or WICD has left waiting for a reboot' }),
     'start-over': startOverFlag,
   };

@@ -1,11 +1,10 @@
 import { Flags } from '@oclif/core';
 import { allClaims } from '../lib/actions/aim.ts';
-import { changeFlags, drainFlags, drainOptions, paceFlags, startOverFlag } from '../lib/cli/change-flags.ts';
+import { drainOptions, nodeChangeFlags, startOverFlag } from '../lib/cli/change-flags.ts';
 import { ClusterCommand } from '../lib/cli/cluster-command.ts';
 import type { Context } from '../lib/cli/context.ts';
-import { hostFlags } from '../lib/cli/host-flags.ts';
 import { payloadFlag } from '../lib/cli/payload-flag.ts';
-import { namesArg, selectionFlags } from '../lib/cli/selection.ts';
+import { namesArg } from '../lib/cli/selection.ts';
 
 export default class Reconfigure extends ClusterCommand {
   static override summary = 'Bring a node to what the operator wants now, upgrades included';
@@ -18,11 +17,7 @@ export default class Reconfigure extends ClusterCommand {
   ];
   static override args = { name: namesArg };
   static override flags = {
-    ...selectionFlags,
-    ...changeFlags,
-    ...paceFlags,
-    ...hostFlags,
-    ...drainFlags,
+    ...nodeChangeFlags,
     payload: payloadFlag,
     clean: Flags.boolean({ summary: "Take the node apart and build it again, as the operator's upgrade does" }),
     'start-over': startOverFlag,

@@ -1,10 +1,9 @@
-import { changeFlags, drainFlags, drainOptions, paceFlags, runnerOptions } from '../lib/cli/change-flags.ts';
+import { drainOptions, nodeChangeFlags, runnerOptions } from '../lib/cli/change-flags.ts';
 import { ClusterCommand } from '../lib/cli/cluster-command.ts';
 import type { Context } from '../lib/cli/context.ts';
 import { listFlag } from '../lib/cli/flags.ts';
-import { hostFlags } from '../lib/cli/host-flags.ts';
 import { payloadFlag } from '../lib/cli/payload-flag.ts';
-import { chooseOrAll, choosesNothing, namesArg, selectionFlags } from '../lib/cli/selection.ts';
+import { chooseOrAll, choosesNothing, namesArg } from '../lib/cli/selection.ts';
 
 export default class Repair extends ClusterCommand {
   static override summary = 'Apply the safe remedy of each finding';
@@ -17,11 +16,7 @@ export default class Repair extends ClusterCommand {
   ];
   static override args = { name: namesArg };
   static override flags = {
-    ...selectionFlags,
-    ...changeFlags,
-    ...paceFlags,
-    ...hostFlags,
-    ...drainFlags,
+    ...nodeChangeFlags,
     payload: payloadFlag,
     only: listFlag({
       helpValue: 'WHAT',

@@ -33,7 +33,7 @@ export interface Settings extends Required<LabOptions> {
   privateKey: Buffer;
 }
 
-export function newPrivateKey(): string {
+function newPrivateKey(): string {
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   return privateKey.export({ type: 'sec1', format: 'pem' }).toString();
 }

@@ -29,7 +29,7 @@ const PACKAGE_OF: Record<string, string> = {
   tmux: 'tmux',
 };
 
-export function findProgram(name: string, path = process.env.PATH ?? ''): string | undefined {
+function findProgram(name: string, path = process.env.PATH ?? ''): string | undefined {
   return path
     .split(delimiter)
     .filter(Boolean)

@@ -1,10 +1,9 @@
 import { Args } from '@oclif/core';
-import { changeFlags, drainFlags, drainOptions, paceFlags } from '../../lib/cli/change-flags.ts';
+import { drainOptions, nodeChangeFlags } from '../../lib/cli/change-flags.ts';
 import { ClusterCommand } from '../../lib/cli/cluster-command.ts';
 import type { Context } from '../../lib/cli/context.ts';
-import { hostFlags } from '../../lib/cli/host-flags.ts';
 import { payloadFlag } from '../../lib/cli/payload-flag.ts';
-import { nameThenRest, selectionFlags } from '../../lib/cli/selection.ts';
+import { nameThenRest } from '../../lib/cli/selection.ts';
 
 export default class PayloadPush extends ClusterCommand {
   static override summary = "Put the payload's files on a node, or only some";
@@ -22,11 +21,7 @@ export default class PayloadPush extends ClusterCommand {
     }),
   };
   static override flags = {
-    ...selectionFlags,
-    ...changeFlags,
-    ...paceFlags,
-    ...hostFlags,
-    ...drainFlags,
+    ...nodeChangeFlags,
     payload: payloadFlag,
   };
 

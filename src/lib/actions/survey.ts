@@ -175,6 +175,8 @@ async function surveyFacts(
   const proof =
     gap.version || gap.desiredVersion || claims.includes('hash') ? await Proof.of(visit, session) : undefined;
   const warnings = [...(known.warnings ?? []), ...(facts.probe ? preflightBeforeJoining(visit, snapshot, facts) : [])];
+  if (gap.reboot === 'done')
+    warnings.push('an earlier run of this command has rebooted it. To reboot it again, add --start-over');
   if (!node) await requireOwnName(visit, gap.newName ?? facts.hostname);
   const exposed =
     aim.clean === true ||

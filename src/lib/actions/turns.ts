@@ -20,7 +20,7 @@ export interface Pace {
 /** The host was left alone because another had failed. */
 export class NotStarted extends PluginError {}
 
-export function isUnavailable(node: Node): boolean {
+function isUnavailable(node: Node): boolean {
   return node.unschedulable || !isReady(node);
 }
 

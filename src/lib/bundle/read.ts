@@ -32,7 +32,7 @@ const partSchemas: { [K in keyof RawParts]: v.GenericSchema<unknown, RawParts[K]
   reports: v.record(v.string(), hostReportSchema),
 };
 
-export const partNames = Object.keys(partSchemas) as (keyof RawParts)[];
+const partNames = Object.keys(partSchemas) as (keyof RawParts)[];
 
 /** Nothing is unpacked to disk, so no name in the archive is ever used as a path. */
 export async function readBundle(file: string): Promise<RawCluster> {

@@ -8,7 +8,7 @@ import { isNew } from './machine.ts';
 
 const upgradeTime = 30 * minutes;
 
-export function isUpgrading(node: Node, now: number): boolean {
+function isUpgrading(node: Node, now: number): boolean {
   return node.labels[labels.upgrading] === 'true' && now - (node.upgradingSince ?? 0) < upgradeTime;
 }
 

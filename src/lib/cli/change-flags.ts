@@ -6,6 +6,7 @@ import { parseSelector } from '../fleet/label-selector.ts';
 import { dryRunFlag, durationFlag } from './flags.ts';
 import { hostFlags } from './host-flags.ts';
 import { outputFlag } from './output.ts';
+import { selectionFlags } from './selection.ts';
 
 const unlimitedAtZero = (ms: number): number => ms || Infinity;
 
@@ -104,6 +105,9 @@ export const drainFlags = {
     summary: 'List pods this many at a time',
   }),
 };
+
+/** The flags of the commands that log in to nodes and may drain them. */
+export const nodeChangeFlags = { ...selectionFlags, ...changeFlags, ...paceFlags, ...hostFlags, ...drainFlags };
 
 export function drainOptions(flags: Interfaces.InferredFlags<typeof drainFlags>): DrainOptions {
   const podSelector = flags['pod-selector'] || undefined;

@@ -26,7 +26,7 @@ export function withRun<T>(
 }
 
 /** A host that was not named, but came with `--all` or `-l`, is passed over if it has no Node. */
-export async function chooseNodes({ context, snapshot }: Run, choice: Choice): Promise<Host[]> {
+async function chooseNodes({ context, snapshot }: Run, choice: Choice): Promise<Host[]> {
   const hosts = await chooseHosts(context, snapshot, choice);
   const passedOver = choice.names?.length ? [] : hosts.filter(({ node, machine }) => !node || machine?.deletedAt);
   if (passedOver.length > 0)

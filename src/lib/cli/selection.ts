@@ -10,7 +10,7 @@ import type { Context } from './context.ts';
 export const nameArg = Args.string({ description: 'A Machine, a Node, an address or a windows-instances entry' });
 export const namesArg = Args.string({ description: nameArg.description, multiple: true });
 
-export const selectorFlag = Flags.string({
+const selectorFlag = Flags.string({
   char: 'l',
   helpValue: 'SELECTOR',
   summary: 'Choose hosts by the labels of their Node or Machine',

@@ -7,7 +7,7 @@ import type { Api, Container } from './api.ts';
 import { paths } from './paths.ts';
 import { watchUntil } from './watch-until.ts';
 
-export const relayLabel = 'oc-windows/relay';
+const relayLabel = 'oc-windows/relay';
 export const relayLifeSeconds = 3600;
 const startSeconds = 120;
 

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { PluginError } from '../errors.ts';
 import { shortBytes } from '../units.ts';
 
-export const longestReply = 32 * 1024 * 1024;
+const longestReply = 32 * 1024 * 1024;
 
 const messageSchema = v.pipe(
   v.string(),

@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
 import { UsageError } from '../errors.ts';
 import { decodeText } from '../text.ts';
 import { systemReason } from '../whole-file.ts';
@@ -46,18 +47,18 @@ export function parseServers(bytes: Buffer, username?: string): Server[] {
   );
 }
 
-/** Undoes what editors, Excel and word processors do to text. */
+/** Undoes what editors, Excel, terminals and chat programs do to text. */
 function asTyped(bytes: Buffer): string {
   if (['504b0304', 'd0cf11e0'].includes(bytes.toString('hex', 0, 4)))
     throw badLine(undefined, 'it is a workbook or an archive, and not text', 'Save it as CSV.');
   const decoded = decodeText(bytes);
-  const text = (decoded.includes('\uFFFD') ? new TextDecoder('windows-1252').decode(bytes) : decoded).replaceAll(
-    endOfDosFile,
-    '',
-  );
+  const text = stripVTControlCharacters(
+    decoded.includes('\uFFFD') ? new TextDecoder('windows-1252').decode(bytes) : decoded,
+  ).replaceAll(endOfDosFile, '');
   if (/[^\P{Cc}\t\r\n\f]/u.test(text)) throw badLine(undefined, 'it is not a text file');
   return text
-    .normalize()
+    .normalize('NFKC')
+    .replace(/^```\w*/gm, '')
     .replace(/\r*\n|\r/g, '\n')
     .replace(/[\uFEFF\u200B]/g, '')
     .replace(/\p{Zs}/gu, ' ')

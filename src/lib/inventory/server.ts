@@ -1,6 +1,6 @@
 import { UsageError } from '../errors.ts';
 
-export const mostServers = 10_000;
+const mostServers = 10_000;
 
 /** One server as a file lists it. */
 export interface Listed {

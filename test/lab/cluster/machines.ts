@@ -7,7 +7,7 @@ export const OS_LABEL = 'machine.openshift.io/os-id';
 export const WORKER_LABEL = 'node-role.kubernetes.io/worker';
 export const MACHINE_FINALIZER = 'machine.machine.openshift.io';
 export const WINDOWS_SET = 'win';
-export const HEALTH_CHECK = 'windows';
+const HEALTH_CHECK = 'windows';
 
 const SET_LABEL = 'machine.openshift.io/cluster-api-machineset';
 const HOUR_MS = 3_600_000;
@@ -84,7 +84,7 @@ export async function createMachine(cluster: Cluster, plan: MachinePlan): Promis
 let scaling: Promise<unknown> = Promise.resolve();
 
 /** One at a time, since Machines are added side by side. */
-export function scaleMachineSet({ api }: Cluster, name: string, by: number): Promise<KubeObject> {
+function scaleMachineSet({ api }: Cluster, name: string, by: number): Promise<KubeObject> {
   const scaled = scaling.then(async () => {
     const { spec } = await api.read<{ spec: { replicas: number } }>(paths.machineSets(name));
     const replicas = spec.replicas + by;

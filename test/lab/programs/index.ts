@@ -1,1 +1,1 @@
-export { brokenProgram, patchedProgram, readBuild, type Build, type Fault } from './executable.ts';
+export { brokenProgram, patchedProgram, readBuild } from './executable.ts';

@@ -5,7 +5,7 @@ import type { Context } from './program.ts';
 const FIRST_RETRY_MS = 40;
 const SLOWEST_RETRY_MS = 400;
 
-export function pause({ signal }: Context, ms: number): Promise<void> {
+function pause({ signal }: Context, ms: number): Promise<void> {
   return delay(ms, undefined, { signal });
 }
 

@@ -1,7 +1,7 @@
-export { payloadFiles, type PayloadFile, type PayloadOptions } from './payload.ts';
+export { payloadFiles } from './payload.ts';
 export { writePayload } from './payload-tree.ts';
-export { releases, withVersion, type Features, type Platform, type Release, type ReleaseName } from './releases.ts';
-export { servicesConfigMapData, type ServiceDefinition, type ServicesOptions } from './services.ts';
+export { releases, withVersion, type Release, type ReleaseName } from './releases.ts';
+export { servicesConfigMapData } from './services.ts';
 
 /** What the Windows hosts need from conda-forge besides OpenSSH and PowerShell. */
 export const condaPackages: string[] = ['nss_wrapper'];

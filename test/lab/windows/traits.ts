@@ -25,7 +25,7 @@ export interface Traits {
   banner: string;
 }
 
-export const CURRENT_VERSION = 'SOFTWARE\\Microsoft\\Windows NT\\CurrentVersion';
+const CURRENT_VERSION = 'SOFTWARE\\Microsoft\\Windows NT\\CurrentVersion';
 
 export function usualTraits(): Traits {
   return {

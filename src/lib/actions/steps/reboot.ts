@@ -24,7 +24,7 @@ function clearRequest({ api, visit }: Work): Promise<void> {
   );
 }
 
-export function isRequested(node: Node): boolean {
+function isRequested(node: Node): boolean {
   return annotations.rebootRequired in node.annotations;
 }
 

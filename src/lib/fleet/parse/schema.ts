@@ -3,7 +3,7 @@ import { PluginError } from '../../errors.ts';
 import type { Selector } from '../label-selector.ts';
 
 /** An object that does not have the shape of its kind. */
-export class MalformedError extends PluginError {}
+class MalformedError extends PluginError {}
 
 /** Says where the object is wrong but never what it holds there, since it may be a Secret. */
 export function parseAs<S extends v.GenericSchema>(kind: string, schema: S, raw: unknown): v.InferOutput<S> {

@@ -24,7 +24,7 @@ export interface Node {
   status?: { addresses?: { type: string; address: string }[]; conditions?: Condition[] };
 }
 
-export class ApiError extends Error {
+class ApiError extends Error {
   readonly status: number;
 
   constructor(status: number, message: string) {
