@@ -6,8 +6,9 @@ function Lock-Host {
     $deadline = (Get-Date).AddMinutes(5)
     while ($true) {
         try {
-            return [IO.FileStream]::new($path, 'OpenOrCreate', 'ReadWrite', 'None', 1, [IO.FileOptions]::DeleteOnClose)
-        } catch {
+            # Typed, because .NET Framework has other overloads that the names would fit.
+            return [IO.FileStream]::new($path, [IO.FileMode]::OpenOrCreate, [IO.FileAccess]::ReadWrite, [IO.FileShare]::None, 1, [IO.FileOptions]::DeleteOnClose)
+        } catch [IO.IOException], [UnauthorizedAccessException] {
             if ((Get-Date) -gt $deadline) {
                 throw "an earlier script is still changing this host: $($_.Exception.GetBaseException().Message)"
             }

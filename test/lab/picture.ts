@@ -19,7 +19,7 @@ function toSvg(screen: string): string {
     );
     return `<text x="14" y="${(row + 1.5) * LINE_HEIGHT}" xml:space="preserve">${plain}${spans.join('')}</text>`;
   });
-  const size = `width="920" height="${(lines.length + 1.5) * LINE_HEIGHT}"`;
+  const size = `width="1060" height="${(lines.length + 1.5) * LINE_HEIGHT}"`;
   return `<svg xmlns="http://www.w3.org/2000/svg" ${size} font-family="monospace" font-size="13" fill="#d0d7de">\n<rect ${size} rx="6" fill="#0d1117"/>\n${texts.join('\n')}\n</svg>\n`;
 }
 

@@ -64,7 +64,10 @@ export function converge(name: string, done: string, aim: Aim): Action<ClusterSu
   return {
     name,
     done,
-    unrepeatable: aim.clean === true || aim.restart !== undefined || aim.reboot !== undefined,
+    unrepeatable:
+      aim.clean === true || aim.restart !== undefined || aim.reboot !== undefined
+        ? [name, aim.reboot ?? [], ...(aim.restart?.toSorted() ?? [])].flat().join(' ')
+        : undefined,
     look: (visit, situation, signal) => surveyHost(visit, situation, aim, signal),
     steps: [(survey) => ('gap' in survey ? ending(changesOf(onTheHost, survey)) : changesOf(inTheCluster, survey))],
   };

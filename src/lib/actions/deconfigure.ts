@@ -143,7 +143,7 @@ export function deconfigure(drain: DrainOptions, withoutHost: boolean): Action<R
       return {
         ...situation,
         facts: reach && (await inspectHost(reach, operator)),
-        hold: await holdFor(visit, situation, signal, reach?.session.route),
+        hold: await holdFor(visit, situation, signal, { route: reach?.session.route }),
         pods:
           host.node && isReady(host.node)
             ? await readDrainList(visit.run.context.api.withSignal(signal), host.node.name, drain)
@@ -152,7 +152,7 @@ export function deconfigure(drain: DrainOptions, withoutHost: boolean): Action<R
     },
     steps: [
       holdOperator,
-      ({ host: { node }, pods }) => node && { ...drainMeanwhile(node, pods, drain), takesDown: false },
+      ({ host: { node }, pods }) => node && drainMeanwhile(node, pods, drain),
       removeServices,
       wipeHost,
       dropProxy,

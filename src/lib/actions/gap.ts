@@ -213,10 +213,8 @@ function rebootOf({ aim, host, operator, facts, notedBootTime }: Evidence, { fil
     if (notedBootTime !== undefined && facts.bootTime - notedBootTime > 1000) return 'done';
     return aim.reboot === 'always' || facts.rebootPending || requested ? 'asked' : undefined;
   }
-  if (!operator.contract.proxy || !aim.services) return undefined;
-  return requested ||
-    variableDrift(operator, facts).length > 0 ||
-    files.some(({ target }) => target === caBundlePath(operator))
+  const forProxy = aim.services === true && (requested || variableDrift(operator, facts).length > 0);
+  return operator.contract.proxy && (forProxy || files.some(({ target }) => target === caBundlePath(operator)))
     ? 'expected'
     : undefined;
 }

@@ -1,12 +1,15 @@
 import { PluginError } from '../errors.ts';
 import { fileDrift, sizeOf } from '../fleet/drift.ts';
-import { annotations } from '../fleet/names.ts';
+import { serviceOn } from '../fleet/host-facts.ts';
+import { annotations, wicdName } from '../fleet/names.ts';
 import { versionOf } from '../fleet/standing.ts';
 import { pluginCommand } from '../invocation.ts';
 import { shortBytes } from '../units.ts';
 import type { Aim } from './aim.ts';
+import { casualtiesIn, casualtyRefusal } from './casualties.ts';
 import { changesHost, type Evidence, type Gap } from './gap.ts';
 import type { Situation } from './step.ts';
+import type { Visit } from './visit.ts';
 
 function refuse(message: string, ...hints: string[]): never {
   throw new PluginError(message, { hints });
@@ -74,10 +77,35 @@ export function requireSafe(evidence: Evidence, gap: Gap, hashIsRight: boolean):
   if (wakesDaemon && !desired && !gap.desiredVersion && (gap.reboot === 'asked' || gap.undefinedServices.length > 0)) {
     refuse(`Node ${name} has no desired-version, so WICD would not start its services`, repair);
   }
+  if (gap.reboot === 'asked' && operator.contract.wicd && serviceOn(facts, wicdName)?.startMode !== 'Auto') {
+    refuse(
+      `WICD does not start by itself on ${name}, so no service would after a reboot`,
+      `First: ${pluginCommand('repair', name, '--only', 'services')}`,
+    );
+  }
   const outdated = ![undefined, operator.version].includes(versionOf(node));
   if (outdated && !aim.upgrade && (aim.files === 'all' || aim.services) && changesHost(gap))
     refuseUpgrade(evidence, [`Its Node is at ${versionOf(node)}`]);
   if (gap.version && !aim.upgrade) requireMatch(evidence, gap);
+}
+
+/** Ending a hold wakes the operator. Throws where that would cost running pods, and otherwise gives a warning. */
+export function onRelease({ host: { name, node } }: Situation): string {
+  if (versionOf(node) !== undefined)
+    return 'its Node is not as the operator wants, so the operator may take it up once this is done';
+  refuse(
+    `Node ${name} has no version, so after this the operator would configure it from the start, and kill its pods`,
+    `To complete it instead: ${pluginCommand('reconfigure', name)}`,
+  );
+}
+
+/** The operator holds back a deletion while the MachineSet has a Node with no version, and ours is about to get one. */
+export function requireSiblingsSafe({ run }: Visit, { host, snapshot }: Situation): void {
+  const siblings = casualtiesIn(snapshot, run.chosen).filter(
+    ({ host: { machine } }) => host.machine && machine?.machineSet === host.machine.machineSet,
+  );
+  const refusal = casualtyRefusal(`completing ${host.name}`, siblings);
+  if (refusal) throw refusal;
 }
 
 /** A file is on the disk packed and unpacked at once. */

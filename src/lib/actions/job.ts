@@ -11,7 +11,7 @@ import { HeldLease } from './held-lease.ts';
 import { isDisruptive, type Plan, planFor } from './plan.ts';
 import { type ChangeResult, resultOf } from './result.ts';
 import type { Action, Change, Situation } from './step.ts';
-import type { Turns } from './turns.ts';
+import { NotStarted, type Turns } from './turns.ts';
 import { inUndoOrder, undoing } from './undo.ts';
 import type { Visit } from './visit.ts';
 
@@ -58,6 +58,8 @@ export class Job<S extends Situation> {
       await this.#setting.succeeded();
     } catch (error) {
       failure = error;
+      // Before the undoing, which takes a while, so that no other host starts meanwhile.
+      if (!(error instanceof NotStarted)) this.#setting.turns.fail(this.#visit.host);
     }
     const left = lease.lost.aborted || this.#action.likeKubectl ? [] : await this.#undoAll(lease);
     await lease
@@ -92,7 +94,10 @@ export class Job<S extends Situation> {
     await this.#timed(signal, (signal) => this.#applyAll(inPhase('hold'), lease, signal));
     waiting('waiting for its turn');
     const finish = (): Promise<void> =>
-      this.#timed(signal, async (signal) => this.#applyAll(await this.#settledChanges(lease, signal), lease, signal));
+      this.#timed(signal, async (signal) => {
+        if (isDisruptive(this.#first)) turns.requireNoFailure();
+        await this.#applyAll(await this.#settledChanges(lease, signal), lease, signal);
+      });
     if (!host.node || !this.#first.changes.some(({ takesDown }) => takesDown)) return turns.inParallel(finish);
     await turns.takeDown(host.node.name, signal);
     await finish();

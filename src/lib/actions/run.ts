@@ -25,7 +25,7 @@ export class Run {
   operator: Operator;
   readonly platform: Platform;
   readonly access: Access;
-  /** The names of the Leases of the hosts that the command is for. */
+  /** The names of the Leases of the hosts that the command is going to put right. */
   readonly chosen = new Set<string>();
   /** By the name that its Node will have, each host that is about to join. */
   readonly joining = new Map<string, string>();

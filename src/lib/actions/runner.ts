@@ -6,6 +6,7 @@ import { exitCodes, messageOf, PluginError, UsageError } from '../errors.ts';
 import { leaseName } from '../fleet/host-lease.ts';
 import type { Host } from '../fleet/model.ts';
 import { shortDuration } from '../units.ts';
+import { casualtiesIn } from './casualties.ts';
 import { Job } from './job.ts';
 import { describePlan, firstPlan, isDisruptive, type Plan } from './plan.ts';
 import { type HostResult, resultOf } from './result.ts';
@@ -41,10 +42,13 @@ export async function runAction<S extends Situation>(
     throw new UsageError('--address is for one host, and several were chosen');
   for (const host of hosts) run.chosen.add(leaseName(host));
   const rollout = action.unrepeatable
-    ? await Rollout.open(api, namespace, action.name, hosts, options.startOver ?? false)
+    ? await Rollout.open(api, namespace, action.unrepeatable, hosts, options.startOver ?? false)
     : undefined;
-  const all = await pLimit(looksAtOnce).map(hosts, (host) =>
-    plan(action, Object.assign(new Visit(run, host), { rollout }), options.timeoutMs),
+  const all = await planAll(
+    run,
+    action,
+    hosts.map((host) => Object.assign(new Visit(run, host), { rollout })),
+    options.timeoutMs,
   );
   signal.throwIfAborted();
   const results = all.map(({ result }) => result);
@@ -79,6 +83,26 @@ export async function runAction<S extends Situation>(
   }
   if (results.every(({ error }) => !error)) await rollout?.finish();
   return results;
+}
+
+/** A plan may count on this run saving another host's Machine. If that host turns out to have no plan, it is made again. */
+async function planAll<S extends Situation>(
+  run: Run,
+  action: Action<S>,
+  visits: readonly Visit[],
+  timeoutMs: number,
+): Promise<Planned[]> {
+  const planEach = (): Promise<Planned[]> => pLimit(looksAtOnce).map(visits, (visit) => plan(action, visit, timeoutMs));
+  const all = await planEach();
+  const saves = ({ plan, result }: Planned): boolean =>
+    !result.error && plan.changes.some(({ id }) => /^(claim-node|(set|await)-version)$/.test(id));
+  const doomed = casualtiesIn(run.snapshot).map(({ host }) => leaseName(host));
+  const unsaved = all
+    .filter((planned) => !saves(planned))
+    .map(({ visit }) => leaseName(visit.host))
+    .filter((name) => doomed.includes(name));
+  for (const name of unsaved) run.chosen.delete(name);
+  return unsaved.length > 0 && visits.length > 1 ? planEach() : all;
 }
 
 async function plan<S extends Situation>(action: Action<S>, visit: Visit, timeoutMs: number): Promise<Planned> {

@@ -5,6 +5,7 @@ import { rights } from '../cluster/rights.ts';
 import { PluginError } from '../errors.ts';
 import { type DrainList, type DrainOptions, podName } from '../fleet/drain-rules.ts';
 import type { Node } from '../fleet/model.ts';
+import { required } from '../fleet/snapshot.ts';
 import { type Action, count, type Situation, type Step } from './step.ts';
 import { drainRefusal, evictAll, evictionRights } from './steps/drain.ts';
 
@@ -24,8 +25,12 @@ function withNode(situation: Situation): WithNode {
 /** As kubectl does, all the nodes are cordoned before the first is drained. */
 function setScheduling(cordons: boolean, say: Say): Step<WithNode> {
   const verb = cordons ? 'cordon' : 'uncordon';
-  return ({ node, operator }) =>
-    node.unschedulable !== cordons && {
+  const isOwedUncordon = ({ node, snapshot }: WithNode): boolean =>
+    required(snapshot, 'leases').some(({ record }) =>
+      record?.undo.some((undo) => undo.kind === 'cordoned-node' && undo.node === node.name),
+    );
+  return ({ node, operator, ...rest }) =>
+    (node.unschedulable !== cordons || isOwedUncordon({ node, operator, ...rest })) && {
       id: verb,
       summary: `${cordons ? 'Cordon' : 'Uncordon'} Node ${node.name}`,
       phase: 'stage',
@@ -35,7 +40,7 @@ function setScheduling(cordons: boolean, say: Say): Step<WithNode> {
         if (lease.undo.some(({ kind }) => kind === 'cordoned-node'))
           await lease.forget({ kind: 'cordoned-node', node: node.name });
         await setUnschedulable(api, node.name, cordons);
-        say(`node/${node.name} ${verb}ed`);
+        if (node.unschedulable !== cordons) say(`node/${node.name} ${verb}ed`);
         await syncEndpoints(api, operator);
       },
     };

@@ -57,8 +57,8 @@ export interface Action<S extends Situation = Situation> {
   done: string;
   look(visit: Visit, situation: Situation, signal: AbortSignal): Promise<S>;
   steps: readonly Step<S>[];
-  /** No look can tell that it has been done, as with a reboot, so a record keeps a second run from repeating it. */
-  unrepeatable?: boolean;
+  /** No look can tell that it has been done, as with a reboot, so a record under this name keeps a second run from repeating it. */
+  unrepeatable?: string;
   /** It prints kubectl's messages in place of progress, and leaves alone what an earlier run left to undo. */
   likeKubectl?: boolean;
 }

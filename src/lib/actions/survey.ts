@@ -20,7 +20,7 @@ import type { Aim, Claim } from './aim.ts';
 import { wrongClaims } from './claims.ts';
 import { changesHost, findGap, type Gap } from './gap.ts';
 import { generationOf } from './generation.ts';
-import { requireChangeable, requireSafe } from './guards.ts';
+import { onRelease, requireChangeable, requireSafe, requireSiblingsSafe } from './guards.ts';
 import { type Hold, holdFor } from './hold.ts';
 import { preflightBeforeJoining } from './preflight.ts';
 import { Proof } from './proof.ts';
@@ -181,13 +181,21 @@ async function surveyFacts(
   const exposed =
     aim.clean === true ||
     (!isComplete(host, operator) && (changesHost(gap) || gap.version || claims.includes('labels')));
+  const hold = exposed
+    ? await holdFor(visit, known, signal, {
+        route: session.route,
+        movesAddress: gap.rebuild || gap.reboot !== undefined,
+      })
+    : undefined;
+  if (hold && !gap.version) warnings.push(onRelease(known));
+  if (gap.version && versionOf(node) === undefined) requireSiblingsSafe(visit, known);
   const drains = node && gap.interrupts && aim.drain && isReady(node);
   return {
     ...{ facts, wanted, gap, proof, warnings },
     payload: wanted && (await run.payload()),
     serviceNames: aim.services || gap.version || gap.reboot ? wantedServices.map(({ name }) => name) : gap.start,
     lacksToken: wanted !== undefined && operator.contract.wicd && !(await run.inputs()).wicdCredentials,
-    hold: exposed ? await holdFor(visit, known, signal, session.route) : undefined,
+    hold,
     pods: drains && aim.drain ? await readDrainList(api, node.name, aim.drain) : undefined,
   };
 }

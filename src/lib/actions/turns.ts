@@ -31,11 +31,13 @@ export class Turns {
   readonly #api: Api;
   readonly #keepGoing: boolean;
   readonly #allowed: number;
-  readonly #inOrder = pLimit(1);
   readonly #events = new EventEmitter().setMaxListeners(0);
   readonly #staging: Set<Host>;
   /** The Nodes that this run has down, or found down and may bring back. */
   readonly #inHand: Set<string>;
+  readonly #unfinished: Set<string>;
+  /** One reading serves all who wait, until a host ends. */
+  #nodes?: Promise<Node[]>;
   #failed?: string;
 
   /** `chosen` counts the hosts that need nothing too. A single chosen host is the user's own decision, and never waits. */
@@ -49,7 +51,8 @@ export class Turns {
     this.#keepGoing = keepGoing;
     this.#allowed = chosen === 1 ? Infinity : Math.max(1, percent ? Math.floor((chosen * amount) / 100) : amount);
     this.#staging = new Set(hosts);
-    this.#inHand = new Set(hosts.flatMap(({ node }) => (node && isUnavailable(node) ? node.name : [])));
+    this.#inHand = new Set(hosts.flatMap(({ node }) => (node && !isReady(node) ? node.name : [])));
+    this.#unfinished = new Set(hosts.flatMap(({ node }) => node?.name ?? []));
     this.inParallel = pLimit(parallel);
   }
 
@@ -67,24 +70,31 @@ export class Turns {
 
   /** Waits until this Node may be unavailable. Every Windows Node that is down counts, chosen or not. */
   async takeDown(node: string, signal: AbortSignal): Promise<void> {
-    if (this.#inHand.has(node) || this.#allowed === Infinity) return this.requireNoFailure();
-    await this.#inOrder(async () => {
-      for (;;) {
-        const busy = [...this.#inHand];
-        const nodes = (await this.#api.list(paths.nodes(), windowsNodes)).map(parseNode);
-        const down = new Set([...busy, ...nodes.filter(isUnavailable).map(({ name }) => name)]);
-        this.requireNoFailure();
-        if (down.size < this.#allowed || down.has(node)) return void this.#inHand.add(node);
-        if (busy.length === 0) throw this.#noRoom(node, [...down]);
-        while (busy.every((name) => this.#inHand.has(name))) await this.#change(signal);
-      }
-    });
+    while (!this.#inHand.has(node) && this.#allowed !== Infinity) {
+      const reading = (this.#nodes ??= this.#api
+        .list(paths.nodes(), windowsNodes)
+        .then((items) => items.map(parseNode)));
+      const nodes = await abortable(reading, signal);
+      if (reading !== this.#nodes) continue;
+      this.requireNoFailure();
+      const down = new Set([...this.#inHand, ...nodes.filter(isUnavailable).map(({ name }) => name)]);
+      // A cordoned node adds nothing to the count, but still has pods, so those take turns among themselves.
+      if (down.has(node) ? this.#inHand.size < this.#allowed : down.size < this.#allowed) this.#inHand.add(node);
+      else if ([...down].some((name) => this.#unfinished.has(name))) await this.#change(signal);
+      else throw this.#noRoom(node, [...down]);
+    }
+    this.requireNoFailure();
+  }
+
+  fail(host: Host): void {
+    this.#failed ??= host.name;
   }
 
   ended(host: Host, failed: boolean): void {
-    if (failed) this.#failed ??= host.name;
+    if (failed) this.fail(host);
     this.#staging.delete(host);
-    this.#inHand.delete(host.node?.name ?? '');
+    for (const names of [this.#inHand, this.#unfinished]) names.delete(host.node?.name ?? '');
+    this.#nodes = undefined;
     this.#events.emit('change');
   }
 

@@ -1,9 +1,10 @@
-import { atMost } from '../abortable.ts';
+import { atMost, pause } from '../abortable.ts';
 import { syncEndpoints } from '../cluster/endpoints.ts';
 import { readyByNewHeartbeat } from '../cluster/heartbeat.ts';
 import { readNode, setUnschedulable, updateNode } from '../cluster/nodes.ts';
 import { paths } from '../cluster/paths.ts';
 import { operatorReady, resumeHealthCheck, resumeOperator } from '../cluster/pauses.ts';
+import { readSnapshot } from '../cluster/snapshot.ts';
 import { updateObject } from '../cluster/update.ts';
 import { PluginError } from '../errors.ts';
 import { includesName, serviceOn } from '../fleet/host-facts.ts';
@@ -17,7 +18,9 @@ import { describeWindowsError } from '../fleet/windows-errors.ts';
 import { discardWorkFolder, restorePrevious } from '../host/operations/files.ts';
 import { inspectHost } from '../host/operations/inspect.ts';
 import { startServices, stopServices } from '../host/operations/services.ts';
+import { pluginCommand } from '../invocation.ts';
 import { shortDuration } from '../units.ts';
+import { casualtiesIn, casualtyRefusal } from './casualties.ts';
 import { type Change, count, type Work } from './step.ts';
 
 /** The node is brought back before anything is allowed to judge it. */
@@ -29,6 +32,8 @@ const order: readonly Undo['kind'][] = [
   'stopped-operator',
 ];
 const recoveryMs = 180_000;
+/** Within this long of being told to reboot, a host stops answering. */
+const shutdownMs = 60_000;
 
 export function inUndoOrder(undos: readonly Undo[]): Undo[] {
   return undos.toSorted((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
@@ -60,13 +65,19 @@ export function undoing(undo: Undo): Change {
 type Of<Kind extends Undo['kind']> = Extract<Undo, { kind: Kind }>;
 
 /** Puts the old files back unless the new ones have been seen to work, and starts what was stopped. */
-async function bringBack(work: Work, { services, upgrade, nodeWasReady }: Of<'stopped-services'>): Promise<void> {
+async function bringBack(
+  work: Work,
+  { services, upgrade, nodeWasReady, bootTime }: Of<'stopped-services'>,
+): Promise<void> {
   const { api, visit, signal, progress } = work;
   const node = visit.nodeName === undefined ? undefined : await readNode(api, visit.nodeName);
   if (!node) return;
+  if (bootTime !== undefined) await awaitReboot(work, bootTime);
   if (services.length > 0) {
     const reach = await visit.reach(signal);
     const facts = await inspectHost(reach, visit.run.operator);
+    if (services.some((name) => !serviceOn(facts, name)))
+      throw new PluginError(`the node was taken apart. To finish it: ${pluginCommand('reconfigure', node.name)}`);
     const upgraded = upgrade !== undefined && versionOf(node) === upgrade.to;
     if (facts.unfinishedSwap && upgraded) await discardWorkFolder(reach);
     else if (facts.unfinishedSwap) {
@@ -101,6 +112,17 @@ async function bringBack(work: Work, { services, upgrade, nodeWasReady }: Of<'st
   }
 }
 
+/** A kubelet goes on while Windows shuts down, so a heartbeat proves nothing until the host has booted, or plainly is not going to. */
+async function awaitReboot({ visit, signal, progress }: Work, before: number): Promise<void> {
+  progress.detail('waiting for the host to come back');
+  const deadline = performance.now() + shutdownMs;
+  while (
+    (await inspectHost(await visit.reach(signal), visit.run.operator)).bootTime - before <= 1000 &&
+    performance.now() < deadline
+  )
+    await pause(2000, signal);
+}
+
 function isStillDown({ lease }: Work): boolean {
   return lease.undo.some(({ kind }) => kind === 'stopped-services');
 }
@@ -129,7 +151,10 @@ async function unlabel({ api }: Work, { machine, uid }: Of<'ignored-machine'>): 
 }
 
 async function startOperator({ api, lease, signal, progress, visit }: Work): Promise<void> {
-  const ended = await resumeOperator(api, lease);
+  const ended = await resumeOperator(api, lease, async () => {
+    const refusal = casualtyRefusal('starting it', casualtiesIn(await readSnapshot(api, lease.namespace)));
+    if (refusal) throw refusal;
+  });
   if (!ended) return progress.detail('it stays stopped while others need it so');
   progress.detail(`it was stopped for ${shortDuration(api.now() - ended.since)}`);
   const ready = await atMost(120_000, signal, (signal) => operatorReady(api.withSignal(signal), lease.namespace));

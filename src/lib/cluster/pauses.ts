@@ -29,7 +29,7 @@ async function leave(
   api: Api,
   path: string,
   holder: Holder,
-  resume: (pause: Pause, raw: unknown) => Patch,
+  resume: (pause: Pause, raw: unknown) => Patch | Promise<Patch>,
 ): Promise<Pause | undefined> {
   let ended: Pause | undefined;
   await updateObject(api, path, async (raw) => {
@@ -63,15 +63,17 @@ export async function stopOperator(api: Api, { version }: Operator, holder: Hold
     api,
     paths.pods(holder.namespace),
     { labelSelector: `name=${operatorName}` },
-    (pods) => pods.length === 0 || undefined,
+    (pods) => pods.every((pod) => parseOperatorPod(pod).ended) || undefined,
   );
 }
 
-export function resumeOperator(api: Api, holder: Holder): Promise<Pause | undefined> {
-  return leave(api, paths.deployments(holder.namespace, operatorName), holder, ({ replicas = 1 }, raw) => ({
-    ...marked(null),
-    spec: { replicas: parseOperatorDeployment(raw).deployment.replicas || replicas },
-  }));
+/** `requireSafe` is asked only if this would really start it. */
+export function resumeOperator(api: Api, holder: Holder, requireSafe: () => Promise<void>): Promise<Pause | undefined> {
+  return leave(api, paths.deployments(holder.namespace, operatorName), holder, async ({ replicas = 1 }, raw) => {
+    if (parseOperatorDeployment(raw).deployment.replicas > 0) return marked(null);
+    await requireSafe();
+    return { ...marked(null), spec: { replicas } };
+  });
 }
 
 export async function operatorReady(api: Api, namespace: string): Promise<true> {

@@ -15,6 +15,8 @@ const undoSchema = v.variant('kind', [
     /** None for a reboot. */
     services: v.array(v.string()),
     nodeWasReady: v.boolean(),
+    /** The host's, before it was told to reboot. */
+    bootTime: v.optional(v.number()),
     upgrade: v.optional(v.object({ from: v.string(), to: v.string(), daemonCommand: v.optional(v.string()) })),
   }),
 ]);

@@ -95,6 +95,8 @@ export interface OperatorPod {
   name: string;
   ready: boolean;
   running: boolean;
+  /** An evicted pod stays until someone deletes it. */
+  ended: boolean;
   container: string;
   image: string;
   /** `sha256:…`, from the container's status or a pinned image. */

@@ -19,7 +19,10 @@ export interface OperatorObjects {
 
 export function describeOperator(objects: OperatorObjects): Operator {
   const { namespace, deployment, release: installed } = parseOperatorDeployment(objects.deployment);
-  const pod = bestPod(objects.pods.map(parseOperatorPod), deployment.image);
+  const pod = bestPod(
+    objects.pods.map(parseOperatorPod).filter(({ ended }) => !ended),
+    deployment.image,
+  );
   const paused = parsePause(deployment)?.operator;
   const version =
     versionByConfigMaps(objects.configMaps, installed) ??

@@ -64,7 +64,7 @@ export const rebootNode: Step<Survey> = (survey) => {
       async apply(work) {
         const { rollout } = work.visit;
         const underWay = rollout?.bootTimeOf(host) !== undefined;
-        await rememberDowntime(work, survey, []);
+        await rememberDowntime(work, survey, [], facts.bootTime);
         await rollout?.noteBootTime(host, facts.bootTime);
         await rebootAndWait(work, { bootTime: facts.bootTime, underWay });
         await clearRequest(work);

@@ -17,6 +17,7 @@ export async function rememberDowntime(
   { lease }: Work,
   { node, gap, operator, facts }: Survey,
   services: readonly string[],
+  bootTime?: number,
 ): Promise<void> {
   const earlier = lease.undo.find((undo) => undo.kind === 'stopped-services');
   const upgrade = gap.upgrade
@@ -25,6 +26,7 @@ export async function rememberDowntime(
   const undo: Undo = {
     kind: 'stopped-services',
     services: [...new Set([...(earlier?.services ?? []), ...services])],
+    ...(bootTime !== undefined && { bootTime }),
     nodeWasReady: earlier?.nodeWasReady ?? (node !== undefined && isReady(node)),
     ...((earlier?.upgrade ?? upgrade) && { upgrade: earlier?.upgrade ?? upgrade }),
   };
@@ -48,15 +50,15 @@ export const stopHostServices: Step<Survey> = (survey) => {
           await rememberDowntime(
             work,
             survey,
-            gap.stop.filter((name) => isRunning(facts, name) || gap.start.includes(name)),
+            gap.stop.filter(
+              (name) => !gap.remove.includes(name) && (isRunning(facts, name) || gap.start.includes(name)),
+            ),
           );
         const ended = await stopServices(await work.visit.reach(work.signal), gap.stop, gap.remove);
         if (ended.length > 0)
           work.visit.run.context.terminal.warn(
             `${work.visit.name}: ${ended.join(', ')} would not stop, so its process was ended`,
           );
-        // From here there is nothing to go back to.
-        if (gap.rebuild) await forgetDowntime(work);
       },
     }
   );

@@ -67,6 +67,7 @@ export function parseOperatorPod(raw: unknown): OperatorPod {
     name,
     ready,
     running: status.phase === 'Running' && !container?.state.waiting.reason && !container?.state.terminated.reason,
+    ended: status.phase === 'Failed' || status.phase === 'Succeeded',
     container: containerName,
     image,
     imageDigest: digestOf(container?.imageID ?? '') ?? digestOf(image),

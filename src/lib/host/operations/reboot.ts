@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { PluginError } from '../../errors.ts';
 import { sameName } from '../../fleet/host-facts.ts';
-import { ConnectionLost } from '../session.ts';
+import { ConnectionLost, ScriptFailed } from '../session.ts';
 import { type Reach, runScriptOnce } from './script.ts';
 
 const reply = v.variant('rebooted', [
@@ -28,7 +28,8 @@ export async function rebootHost(reach: Reach, request: Reboot, onDown: () => vo
       const result = await runScriptOnce(reach, script, { ...request, underWay });
       if (result.rebooted) return checkOutcome(reach.session.address, request, result);
     } catch (error) {
-      if (!(error instanceof ConnectionLost)) throw error;
+      // Windows refuses most questions while it is shutting down.
+      if (!(error instanceof ConnectionLost || (underWay && error instanceof ScriptFailed))) throw error;
       onDown();
       await reach.session.reconnect(reach.signal);
     }
