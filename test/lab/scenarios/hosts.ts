@@ -1,4 +1,5 @@
 import { paths } from '../api/paths.ts';
+import { catchUp } from '../cluster/cluster.ts';
 import { createMachine, WINDOWS_SET } from '../cluster/machines.ts';
 import { platforms } from '../cluster/platforms.ts';
 import type { Lab } from '../lab.ts';
@@ -22,12 +23,17 @@ export async function addMachine(lab: Lab, name: string, release: Release = lab.
 
 /** A node as the operator of `release` leaves it. One of another release stays overlooked. */
 export async function addNode(lab: Lab, name: string, release: Release = lab.settings.release): Promise<void> {
-  const instance = await addMachine(lab, name, release);
   const { run, troubles } = lab.operator;
+  // The operator must not take this work for a user's, and join in.
+  const { lightSleeper } = troubles;
+  troubles.lightSleeper = false;
+  const instance = await addMachine(lab, name, release);
   await publishServices(run, release);
   await generations[release.generation].bootstrap(run, instance);
   await generations[release.generation].finish(run, instance);
   await lab.ready(name);
+  await catchUp(lab.cluster);
+  troubles.lightSleeper = lightSleeper;
   if (release !== lab.settings.release) return;
   troubles.overlooked.delete(name);
   await lab.api.patchStatus(paths.machines(name), { lastUpdated: new Date().toISOString() });
