@@ -59,7 +59,7 @@ test('status and a dry run write nothing, and a configure that is cut off in the
   const [before, home] = [host.snapshot(), readdirSync(lab.laptop.home)];
 
   expect(await troubles(lab)).toEqual(['machine/no-node']);
-  expect(host.connections).toBe(0);
+  expect([host.connections, lab.front.requests.length]).toEqual([0, 17]);
   const { stdout } = await succeeds(lab, `configure win-a --dry-run ${TRUST}`);
 
   expect(stdout).toContain('Reboot to rename the host to win-a and add the Containers feature');

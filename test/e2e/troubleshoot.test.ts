@@ -115,6 +115,7 @@ describe('with only the route through the cluster', () => {
     expect(await troubles(lab, 'diagnose win-a --via relay')).toEqual(['operator/not-ready']);
     await succeeds(lab, 'reconfigure win-a --yes');
     await succeeds(lab, 'logs win-a --tail 1 --yes');
+    await succeeds(lab, 'gather win-a --yes');
 
     expect(
       lab.writes().find(({ verb, resource }) => verb === 'create' && resource === 'pods')?.body.spec,
@@ -267,7 +268,10 @@ test("diagnose reads the real oc adm inspect's folder, with the operator's log",
   expect((await plugin(lab, 'diagnose --from dump')).code).toBe(1);
 });
 
-test.each(['1.0', '6.0'] as const)('diagnose has no warning for a healthy cluster of operator %s', async (release) => {
-  lab = await load({ scenario: 'healthy', release });
-  expect(await json(lab, `diagnose ${TRUST}`)).toMatchObject({ findings: [], skipped: [] });
-});
+test.each(['1.0', '4.0', '6.0', '10.17'] as const)(
+  'diagnose has no warning for a healthy cluster of operator %s',
+  async (release) => {
+    lab = await load({ scenario: 'healthy', release });
+    expect(await json(lab, `diagnose ${TRUST}`)).toMatchObject({ findings: [], skipped: [] });
+  },
+);

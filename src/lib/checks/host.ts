@@ -18,8 +18,8 @@ function supportedBuilds(release: Release): number[] {
   return [
     server2019,
     ...semiAnnual,
-    ...(isAtLeast(release, '5') ? [server2022] : []),
-    ...(isAtLeast(release, '10.20') ? [26100] : []),
+    ...(isAtLeast(release, '3') ? [server2022] : []),
+    ...(isAtLeast(release, '10.22') ? [26100] : []),
   ];
 }
 

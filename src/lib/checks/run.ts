@@ -87,7 +87,9 @@ export function runChecks(snapshot: Snapshot, { hosts, ids }: Scope = {}): Outco
     }
     if (!needs.includes('reports')) continue;
     for (const [host, { failure }] of Object.entries(parts.reports?.value ?? {})) {
-      if (failure && (failure.kind === 'other' || !id.startsWith('ssh/'))) skip(id, host, failure.message);
+      // Such a failure is no finding, so this is the only place that says what to do.
+      if (failure?.kind === 'other') skip(id, host, [failure.message, ...failure.hints.slice(-1)].join('. '));
+      else if (failure && !id.startsWith('ssh/')) skip(id, host, failure.message);
     }
   }
   const inScope = ({ id, host }: Finding | Skipped): boolean =>

@@ -1,0 +1,100 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
+import { pack } from 'tar-stream';
+import { afterAll, expect, test } from 'vitest';
+import { readOffline } from '../../src/lib/bundle/offline.ts';
+import { parseRecord } from '../../src/lib/fleet/host-lease.ts';
+import { parsePause } from '../../src/lib/fleet/pause.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'formats-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+// These are version 1 as it was first written. They must go on being read: add to them, and never edit them.
+const RECORD = {
+  version: 1,
+  host: 'win-a',
+  command: 'reconfigure',
+  change: 'Stop kubelet',
+  process: { computer: 'abc', pid: 7 },
+  undo: [
+    { kind: 'ignored-machine', machine: 'win-a', uid: '1' },
+    { kind: 'stopped-operator' },
+    { kind: 'paused-health-check', healthCheck: 'windows', nodeWasReady: true },
+    { kind: 'cordoned-node', node: 'win-a' },
+    {
+      kind: 'stopped-services',
+      services: ['kubelet'],
+      nodeWasReady: true,
+      bootTime: 1,
+      upgrade: { from: '1', to: '2', daemonCommand: 'wicd' },
+    },
+  ],
+};
+const PAUSE = {
+  version: 1,
+  holders: ['oc-windows-win-a'],
+  since: 1,
+  replicas: 1,
+  operator: { version: '4.0.0+a', image: 'wmco' },
+};
+const BUNDLE = {
+  'manifest.json': '{"kind":"oc-windows-bundle","version":1}',
+  'cluster/nodes.json': '{"now":5,"value":[{"metadata":{"name":"win-a"}}]}',
+  'cluster/machines.json': '{"error":"forbidden","notServed":false}',
+  'cluster/reports.json': '{"value":{"win-a":{"failure":{"kind":"unreachable","message":"no","hints":[]}}}}',
+  'summary.txt': '',
+};
+
+async function readArchive(entries: Record<string, string>, edit = (tar: Buffer) => tar) {
+  const archive = pack();
+  for (const [name, content] of Object.entries(entries)) archive.entry({ name }, content);
+  archive.finalize();
+  writeFileSync(join(folder, 'bundle'), gzipSync(edit(await buffer(archive))));
+  return readOffline(join(folder, 'bundle'), () => undefined);
+}
+
+test("version 1 of a Lease's record and of a pause is read whole, and a later one is not guessed at", () => {
+  expect(parseRecord(JSON.stringify(RECORD))).toEqual(RECORD);
+  expect(parsePause({ annotations: { 'oc-windows/pause': JSON.stringify(PAUSE) } } as never)).toEqual(PAUSE);
+  expect(parseRecord(JSON.stringify({ ...RECORD, version: 2 }))).toBeUndefined();
+});
+
+test('version 1 of a bundle is read', async () => {
+  expect(await readArchive(BUNDLE)).toMatchObject({
+    now: 5,
+    nodes: [{ metadata: { name: 'win-a' } }],
+    parts: {
+      machines: { error: { message: 'forbidden' } },
+      reports: { value: { 'win-a': { failure: { kind: 'unreachable' } } } },
+    },
+  });
+});
+
+test.each([
+  [{ '../../etc/passwd': '' }, 'leads out of the archive'],
+  [{ 'C:\\Windows\\x': '' }, 'leads out of the archive'],
+  [{ 'manifest.json': '{"kind":"oc-windows-bundle","version":2}' }, 'needs a newer plugin'],
+  [{ 'cluster/reports.json': '{"value":{"win-a":{"facts":7}}}' }, 'cluster/reports.json is missing or damaged'],
+])('a bundle with %j is refused: %s', async (entries, message) => {
+  await expect(readArchive({ ...BUNDLE, ...entries })).rejects.toThrow(message);
+});
+
+test('a file past the limit is refused by its header, before it is read', async () => {
+  const claimGigabyte = (tar: Buffer) => {
+    tar.write('10000000000', 124);
+    tar.fill(' ', 148, 156);
+    tar.write(
+      `${tar
+        .subarray(0, 512)
+        .reduce((sum, byte) => sum + byte)
+        .toString(8)
+        .padStart(6, '0')}\0`,
+      148,
+    );
+    return tar;
+  };
+  await expect(readArchive(BUNDLE, claimGigabyte)).rejects.toThrow('past the limits: 256 MiB a file');
+});
