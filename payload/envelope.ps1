@@ -2,7 +2,7 @@
 # The reply goes between markers, in base64: profiles print banners, and the console's code page varies.
 $ErrorActionPreference = 'Stop'
 $ProgressPreference = 'SilentlyContinue'
-Remove-Item -LiteralPath $PSCommandPath -Force
+Remove-Item -LiteralPath $PSCommandPath -Force -ErrorAction SilentlyContinue
 
 function Send-Message([string] $Kind, $Value) {
     $json = ConvertTo-Json -InputObject @{ kind = $Kind; value = $Value } -Depth 8 -Compress

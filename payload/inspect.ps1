@@ -3,6 +3,7 @@
 #include programs
 #include boot
 #include certificates
+#include kubelet
 #include probe
 # Reads all that a plan needs to know about the host, and changes nothing.
 
@@ -24,7 +25,8 @@ function Get-FileFact($Wanted) {
 }
 
 function Get-ServiceFact($Record) {
-    $service = Get-Service -Name ([WildcardPattern]::Escape($Record.Name)) -ErrorAction SilentlyContinue
+    # Get-Service cannot name a dependency that has been deleted.
+    $stored = Get-ItemProperty -LiteralPath "HKLM:\SYSTEM\CurrentControlSet\Services\$($Record.Name)" -ErrorAction SilentlyContinue
     @{
         name         = $Record.Name
         state        = "$($Record.State)"
@@ -32,7 +34,7 @@ function Get-ServiceFact($Record) {
         description  = "$($Record.Description)"
         startMode    = "$($Record.StartMode)"
         exitCode     = [long] $Record.ExitCode
-        dependencies = @($service.ServicesDependedOn | Where-Object { $_ } | ForEach-Object { $_.Name })
+        dependencies = @($stored.DependOnService | Where-Object { $_ } | ForEach-Object { "$_" })
     }
 }
 
@@ -44,10 +46,21 @@ function Get-MachineVariable([string[]] $Names) {
     $variables
 }
 
+function Get-WantedKubeletVersion($Wanted, $Files) {
+    if (-not $Wanted) { return $null }
+    $note = "$StagedFolder\$($Wanted.sha256).version"
+    if (Test-File $note) { return [IO.File]::ReadAllText((Get-NativePath $note)) }
+    if ($Files | Where-Object { $_.path -eq $Wanted.path -and $_.sha256 -eq $Wanted.sha256 }) { return Get-KubeletVersion $Wanted.path }
+    $null
+}
+
+# Over SSH, Windows refuses most of the rest to anyone else.
+if ("$((Invoke-Program whoami.exe @('/groups')).output)" -notmatch 'S-1-5-32-544\b') { return 'not an administrator' }
+
+$files = @($Request.files | Where-Object { Test-File $_.path } | ForEach-Object { Get-FileFact $_ })
 $system = Get-CimInstance -ClassName Win32_ComputerSystem
-$administrator = "$((Invoke-Program whoami.exe @('/groups')).output)" -match 'S-1-5-32-544\b'
 $containersFeature = $false
-if ($administrator -and $Request.checkFeature) {
+if ($Request.checkFeature) {
     $containersFeature = "$((Get-WindowsOptionalFeature -Online -FeatureName Containers).State)" -eq 'Enabled'
 }
 
@@ -56,10 +69,10 @@ if ($administrator -and $Request.checkFeature) {
     domain            = if ($system.PartOfDomain) { "$($system.Domain)" } else { '' }
     build             = [int] (Get-CimInstance -ClassName Win32_OperatingSystem).BuildNumber
     bootTime          = Get-BootTime
-    administrator     = $administrator
     containersFeature = $containersFeature
     freeBytes         = [long] (Get-CimInstance -ClassName Win32_LogicalDisk -Filter "DeviceID='C:'").FreeSpace
-    files             = @($Request.files | Where-Object { Test-File $_.path } | ForEach-Object { Get-FileFact $_ })
+    files             = $files
+    wantedKubelet     = Get-WantedKubeletVersion ($Request.files | Where-Object { $_.path -like '*\kubelet.exe' }) $files
     missingFolders    = @($Request.folders | Where-Object { -not (Test-Path -LiteralPath $_ -PathType Container) })
     listedFiles       = @($Request.listFolders | ForEach-Object { Get-FileBelow $_ })
     services          = @(Get-CimInstance -ClassName Win32_Service |

@@ -21,7 +21,8 @@ function Request-Reboot {
     Restart-Computer -Force
 }
 
-if ($Request.underWay -and (Get-BootTime) - $Request.bootTime -gt 1000) {
+# A host whose clock starts wrong may give an earlier time than before.
+if ($Request.underWay -and [Math]::Abs([double] (Get-BootTime) - $Request.bootTime) -gt 1000) {
     @{
         rebooted = $true
         hostname = Get-Hostname

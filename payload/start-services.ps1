@@ -3,6 +3,9 @@
 # Starts services in the order given, first defining those in `define`. Gives those that did not start.
 
 function Set-Definition($Definition) {
+    if ($Definition.defenderExclusion -and (Get-Process -Name MsMpEng -ErrorAction SilentlyContinue)) {
+        Add-MpPreference -ExclusionProcess $Definition.defenderExclusion
+    }
     $record = Get-ServiceRecord $Definition.name
     if (-not $record) {
         $null = New-Service -Name $Definition.name -BinaryPathName $Definition.command -StartupType Automatic

@@ -22,7 +22,10 @@ function Get-StagedKubeletVersion([string] $Sha256) {
     if (-not $Sha256 -or -not (Test-File $staged)) { return $null }
     if (Test-File "$staged.exe") { Remove-Item -LiteralPath "$staged.exe" -Force }
     Move-File $staged "$staged.exe"
-    try { Get-KubeletVersion "$staged.exe" } finally { Move-File "$staged.exe" $staged }
+    try { $version = Get-KubeletVersion "$staged.exe" } finally { Move-File "$staged.exe" $staged }
+    # For a later look, which may rename nothing.
+    [IO.File]::WriteAllText((Get-NativePath "$staged.version"), "$version")
+    $version
 }
 
 Invoke-Exclusively {

@@ -1,4 +1,5 @@
 #include exclusive
+#include services
 #include work-folder
 # Removes HNS networks and the operator's files. Removing a network drops SSH, so this is safe to run again.
 
@@ -13,13 +14,23 @@ function Remove-Tree([string] $Folder, [string[]] $Keep) {
         } else {
             if ($item.PSIsContainer) { Remove-Tree $path $Keep }
             if (-not $item.PSIsContainer -or -not (Get-ChildItem -LiteralPath $path -Force)) {
-                Remove-Item -LiteralPath $path -Force
+                Invoke-Patiently "cannot remove $path" { Remove-Item -LiteralPath $path -Force }
             }
         }
     }
 }
 
+# A drain leaves a DaemonSet's pods. Their shims outlive containerd, and hold their program.
+function Stop-Shim {
+    $ids = @(Get-CimInstance -ClassName Win32_Process |
+            Where-Object { $_.ExecutablePath -eq 'C:\k\containerd\containerd-shim-runhcs-v1.exe' } |
+            ForEach-Object { $_.ProcessId })
+    $ids | ForEach-Object { Stop-Process -Id $_ -Force -ErrorAction SilentlyContinue }
+    $null = Wait-Until -Seconds 30 { -not (Get-LiveProcessId $ids) }
+}
+
 Invoke-Exclusively {
+    if ($Request.folders -contains 'C:\k') { Stop-Shim }
     foreach ($folder in $Request.folders) { Remove-Tree $folder (@($Request.keep) + $WorkFolder) }
     foreach ($file in $Request.files) { if (Test-File $file) { Remove-Item -LiteralPath $file -Force } }
     foreach ($name in $Request.networks) {

@@ -1,6 +1,8 @@
 // Tries the plugin on the cluster that KUBECONFIG names, and changes nothing. On a node that the operator has
 // configured, whatever the plugin would change is a difference between the two. Arguments are passed on as host flags.
 import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buildIfNeeded, installIfNeeded, root } from './project.js';
 
@@ -11,15 +13,20 @@ const hostFlags = process.argv.slice(2);
 const differences = [];
 let failures = 0;
 
-function run(args, { onHost = true } = {}) {
-  const command = [join(root, 'bin/oc-windows.js'), ...args, ...(onHost ? hostFlags : []), '-o', 'json'];
-  const { stdout, stderr } = spawnSync(process.execPath, command, {
+function run(args, { onHost = true, json = true } = {}) {
+  const command = [
+    join(root, 'bin/oc-windows.js'),
+    ...args,
+    ...(onHost ? hostFlags : []),
+    ...(json ? ['-o', 'json'] : []),
+  ];
+  const { stdout, stderr, status } = spawnSync(process.execPath, command, {
     encoding: 'utf8',
     maxBuffer: 2 ** 28,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
-  const document = stdout ? JSON.parse(stdout) : undefined;
-  const failed = !document || document.hosts?.some(({ error }) => error);
+  const document = json && stdout ? JSON.parse(stdout) : undefined;
+  const failed = !json ? status !== 0 : !document || document.hosts?.some(({ error }) => error);
   console.log(`${failed ? 'FAILED' : 'ok    '} oc windows ${args.join(' ')}`);
   if (failed) console.log(stderr.trimEnd().replace(/^/gm, '         '));
   failures += Number(Boolean(failed));
@@ -41,6 +48,10 @@ const evictAll = ['--force', '--delete-emptydir-data', '--ignore-daemonsets'];
 run(['version'], { onHost: false });
 run(['payload', 'list'], { onHost: false });
 run(['preflight', name]);
+run(['logs', name, 'kubelet', '--tail', '5'], { json: false });
+const scratch = mkdtempSync(join(tmpdir(), 'first-run-'));
+run(['gather', name, '--to', join(scratch, 'bundle.tar.gz')], { json: false });
+rmSync(scratch, { recursive: true });
 const diagnosis = run(['diagnose', name]);
 for (const { id, summary } of diagnosis?.findings.filter(({ severity }) => severity !== 'info') ?? [])
   differences.push(`finding ${id}: ${summary}`);

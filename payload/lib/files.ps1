@@ -33,18 +33,20 @@ function Get-FileBelow([string] $Folder) {
     }
 }
 
-# A virus scanner holds a new file for a moment, so a refusal is tried again before it counts.
-function Move-File([string] $From, [string] $To) {
+# A virus scanner, or a process that is ending, holds a file for a moment, so a refusal is tried again before it counts.
+function Invoke-Patiently([string] $Failure, [scriptblock] $Attempt) {
     $deadline = (Get-Date).AddSeconds(15)
     while ($true) {
         try {
-            [IO.File]::Move((Get-NativePath $From), (Get-NativePath $To))
-            return
+            return & $Attempt
         } catch {
-            if ((Get-Date) -gt $deadline -or -not (Test-File $From)) {
-                throw "cannot move $From to ${To}: $($_.Exception.GetBaseException().Message)"
-            }
+            $cause = $_.Exception.GetBaseException()
+            if ((Get-Date) -gt $deadline -or $cause -is [IO.FileNotFoundException]) { throw "${Failure}: $($cause.Message)" }
             Start-Sleep -Milliseconds 250
         }
     }
+}
+
+function Move-File([string] $From, [string] $To) {
+    Invoke-Patiently "cannot move $From to $To" { [IO.File]::Move((Get-NativePath $From), (Get-NativePath $To)) }
 }

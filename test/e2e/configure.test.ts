@@ -18,7 +18,9 @@ import {
 const load = useLab();
 
 test.each([
-  { release: '10.17', shell: 'cmd', platform: 'VSphere', client: 'oc' },
+  { release: '7.0', shell: 'cmd', platform: 'VSphere', client: 'oc' },
+  { release: '8.0', shell: 'powershell', platform: 'AWS', client: 'oc' },
+  { release: '10.17', shell: 'cmd', platform: 'Azure', client: 'oc' },
   { release: '10.17', shell: 'powershell', platform: 'AWS', client: 'kubectl', mirrors: true },
   { release: 'newest', shell: 'cmd', platform: 'Azure', client: 'oc', proxy: true },
   { release: 'newest', shell: 'powershell', platform: 'VSphere', client: 'kubectl' },

@@ -105,6 +105,7 @@ export async function expectAdopted(lab: Lab, name = 'win-a') {
     undefined,
     release.version,
   ]);
+  expect(node.spec.taints?.map(({ key }) => key)).toEqual(['os']);
   expect(annotations[KEY_HASH]).toBe(release.features.keyHash ? keyHash(privateKey) : undefined);
   if (release.features.machineUsername)
     expect(await decryptUsername(annotations[USERNAME], privateKey)).toBe(host.user);
@@ -115,6 +116,8 @@ export async function expectAdopted(lab: Lab, name = 'win-a') {
   expect(host.services.list().filter(({ state }) => state !== 'Running')).toEqual([]);
   expect(await lab.operator.visitAll()).toEqual([]);
 }
+
+const OWN_TO_A_HOST = /\/(username|ssh-host-key|machine|.*-mac)$/;
 
 /** Compares with a node that the stand-in operator configured. */
 export async function expectLikeTwin(lab: Lab, name: string, twinName: string) {
@@ -128,6 +131,8 @@ export async function expectLikeTwin(lab: Lab, name: string, twinName: string) {
         .split(' ')
         .sort()
         .join(' ');
+    const values = (map = {}) =>
+      Object.entries<string>(map).map(([key, value]) => [key, OWN_TO_A_HOST.test(key) || anonymous(value)]);
     return {
       files: Object.keys(host.snapshot()).filter((path) => !path.startsWith('C:\\Windows')),
       services: host.services
@@ -141,8 +146,9 @@ export async function expectLikeTwin(lab: Lab, name: string, twinName: string) {
           state,
         ])
         .sort(),
-      labels: Object.keys(metadata.labels!),
-      annotations: Object.keys(metadata.annotations!),
+      labels: values(metadata.labels),
+      annotations: values(metadata.annotations),
+      defenderExclusions: [...new Set(host.traits.defenderExclusions)],
       environment: host.environment,
     };
   };

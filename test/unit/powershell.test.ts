@@ -3,23 +3,40 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { toPowerShell } from '../../src/lib/host/remote-command.ts';
 import { ensureTools, projectRoot } from '../lab/tools.ts';
 
 const payload = join(projectRoot, 'payload');
 
-async function problemsIn(folder: string): Promise<string[]> {
-  const args = ['-NoProfile', '-File', join(projectRoot, 'scripts/check-powershell.ps1'), folder];
+async function pwsh(...args: string[]): Promise<string> {
   const env = {
     ...process.env,
     DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
     POWERSHELL_TELEMETRY_OPTOUT: '1',
     POWERSHELL_UPDATECHECK: 'Off',
   };
-  return execFileSync(join(await ensureTools(), 'pwsh'), args, { env })
-    .toString()
-    .split('\n')
-    .filter(Boolean);
+  return execFileSync(join(await ensureTools(), 'pwsh'), ['-NoProfile', ...args], { env }).toString();
 }
+
+async function problemsIn(folder: string): Promise<string[]> {
+  return (await pwsh('-File', join(projectRoot, 'scripts/check-powershell.ps1'), folder)).split('\n').filter(Boolean);
+}
+
+test("ssh's words reach a program and a cmdlet unchanged, also with Windows PowerShell's way of passing them", async () => {
+  const words = ['-log_file=a.log', '{"a b":"c"}', '', 'C:\\a b\\', '\\"', "it's", 'a’b', '$x; y', '%PATH%', '*'];
+  const code = [
+    "$PSNativeCommandArgumentPassing = 'Legacy'",
+    toPowerShell([process.execPath, '-p', 'JSON.stringify(process.argv.slice(1))', '--', ...words.slice(0, -1)]),
+    toPowerShell(['ConvertTo-Json', '-InputObject', words.join(' ')]),
+  ].join('\n');
+  const printed = await pwsh('-EncodedCommand', Buffer.from(code, 'utf16le').toString('base64'));
+  expect(
+    printed
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toEqual([words.slice(0, -1), words.join(' ')]);
+});
 
 test('the host scripts are ASCII, and use nothing that Windows PowerShell 5.1 lacks', async () => {
   const files = readdirSync(payload, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.ps1'));

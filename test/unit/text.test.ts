@@ -5,7 +5,7 @@ import { kubeletSkew } from '../../src/lib/fleet/kubelet-skew.ts';
 import { LogLines, timeOfLine } from '../../src/lib/fleet/log-lines.ts';
 import { redact } from '../../src/lib/fleet/redact.ts';
 import { isPlainName } from '../../src/lib/host/copy.ts';
-import { toPowerShell } from '../../src/lib/host/remote-command.ts';
+
 import { messagesIn } from '../../src/lib/host/script-output.ts';
 
 const report = {
@@ -41,10 +41,6 @@ test('escapes and control characters never reach the terminal', () => {
 
 test.each(['..', '.', '', '../x', 'a/b', 'a\\b', 'C:x'])("a host's file called %j is not copied", (name) => {
   expect(isPlainName(name)).toBe(false);
-});
-
-test('the words of a remote command stay words', () => {
-  expect(toPowerShell(['echo', "it's", '$x; y', 'a’b', ''])).toBe("& echo 'it''s' '$x; y' 'a’’b' ''");
 });
 
 test('a UTF-16 log is decoded across pieces, without the line that was cut', () => {

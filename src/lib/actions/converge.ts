@@ -1,27 +1,28 @@
-import { rights } from '../cluster/rights.ts';
 import type { Aim } from './aim.ts';
 import { type Generation, generationOf } from './generation.ts';
 import { type Action, type Change, changesOf, type Step } from './step.ts';
-import { approveCsrs, claimNewNode, finishForOperator, reclaimNode, storeEntry } from './steps/claims.ts';
+import {
+  approveCsrs,
+  claimNewNode,
+  finishForOperator,
+  liftCloudTaint,
+  reclaimNode,
+  storeEntry,
+} from './steps/claims.ts';
 import { drainMeanwhile } from './steps/drain.ts';
 import { discardOldFiles, installFiles, removeOldOverlay, stageFiles, wipeHost } from './steps/files.ts';
 import { holdOperator, pauseHealthChecks } from './steps/holds.ts';
 import { prepareWindows, rebootNode } from './steps/reboot.ts';
 import { awaitReady, forgetDowntime, startHostServices, stopHostServices } from './steps/services.ts';
+import { completeVersion } from './steps/version.ts';
 import { type ClusterSurvey, type Survey, surveyHost } from './survey.ts';
 
 function ofGeneration(step: keyof Omit<Generation, 'wantedFiles' | 'wantedServices'>): Step<Survey> {
   return (survey) => generationOf(survey.operator)[step](survey);
 }
 
-const drainNode: Step<Survey> = ({ node, gap, aim, pods, operator }) => {
-  if (!node || !gap.interrupts || !aim.drain) return undefined;
-  const drain = drainMeanwhile(node, pods, aim.drain);
-  return {
-    ...drain,
-    needs: [...(drain.needs ?? []), ...(operator.contract.endpoints ? rights.editEndpoints(operator.namespace) : [])],
-  };
-};
+const drainNode: Step<Survey> = ({ node, gap, aim, pods, operator }) =>
+  node && gap.interrupts && aim.drain && drainMeanwhile(operator, node, pods, aim.drain);
 
 const onTheHost: readonly Step<Survey>[] = [
   ofGeneration('prepare'),
@@ -44,8 +45,9 @@ const onTheHost: readonly Step<Survey>[] = [
   (survey) => survey.gap.join && storeEntry(survey),
   claimNewNode,
   ofGeneration('startServices'),
-  ofGeneration('complete'),
+  completeVersion,
   awaitReady,
+  liftCloudTaint,
   discardOldFiles,
   finishForOperator,
 ];

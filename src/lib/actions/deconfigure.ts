@@ -3,6 +3,7 @@ import { syncEndpoints } from '../cluster/endpoints.ts';
 import { removeEntries } from '../cluster/entries.ts';
 import { paths } from '../cluster/paths.ts';
 import { rights } from '../cluster/rights.ts';
+import { attempt } from '../cluster/snapshot.ts';
 import { PluginError } from '../errors.ts';
 import type { DrainList, DrainOptions } from '../fleet/drain-rules.ts';
 import { tempFiles } from '../fleet/files/placements.ts';
@@ -14,11 +15,10 @@ import type { Host } from '../fleet/model.ts';
 import { machineApiNamespace, wicdName } from '../fleet/names.ts';
 import { networksOf, overlayNames } from '../fleet/overlay-names.ts';
 import { knownServices, managedServices } from '../fleet/service-drift.ts';
-import { inStartOrder } from '../fleet/service-order.ts';
-import { cleanupArguments, wicdProgram } from '../fleet/wicd.ts';
+import { inStopOrder } from '../fleet/service-order.ts';
+import { wicdSetting } from '../fleet/wicd.ts';
 import { wipe } from '../host/operations/files.ts';
 import { inspectHost } from '../host/operations/inspect.ts';
-import { runProgram } from '../host/operations/program.ts';
 import { stopServices } from '../host/operations/services.ts';
 import { Unreachable } from '../host/session.ts';
 import { clientCommand } from '../invocation.ts';
@@ -26,7 +26,7 @@ import { type Hold, holdFor } from './hold.ts';
 import type { Action, Situation, Step } from './step.ts';
 import { drainMeanwhile } from './steps/drain.ts';
 import { holdOperator } from './steps/holds.ts';
-import { requireSuccess } from './steps/programs.ts';
+import { runWicdCleanup } from './steps/programs.ts';
 import { rebootAndWait } from './steps/reboot.ts';
 
 interface Removal extends Situation {
@@ -48,10 +48,8 @@ function refuseMachine({ machine, name, source }: Host): void {
   throw new PluginError(`${name} is a Machine, which the Machine API removes`, { hints });
 }
 
-const removeServices: Step<Removal> = ({ facts, operator }) => {
-  const names = inStartOrder(facts ? managedServices(facts) : [])
-    .map(({ name }) => name)
-    .reverse();
+const removeServices: Step<Removal> = ({ facts, operator, snapshot }) => {
+  const names = inStopOrder(facts ? managedServices(facts) : []);
   return (
     facts &&
     names.length > 0 && {
@@ -62,14 +60,16 @@ const removeServices: Step<Removal> = ({ facts, operator }) => {
         const reach = await work.visit.reach(work.signal);
         await stopServices(reach, names);
         // Only WICD knows which containers, proxy variables and CAs are the cluster's.
-        if (serviceOn(facts, wicdName))
-          await requireSuccess(
-            work,
-            "WICD's cleanup",
-            await runProgram(reach, wicdProgram, cleanupArguments(operator)),
-            [],
-          );
-        await stopServices(reach, [], names.toReversed());
+        if (operator.contract.wicdCleansUp && serviceOn(facts, wicdName)) {
+          // The host's WICD may be too old or too broken for it, and that must not keep the host in the cluster.
+          const { error } = await attempt(runWicdCleanup(work, wicdSetting(operator, snapshot)));
+          work.signal.throwIfAborted();
+          if (error)
+            work.visit.run.context.terminal.warn(
+              `${error.message}. The cluster's proxy variables and CAs may be left on it`,
+            );
+        }
+        await stopServices(reach, [], names);
       },
     }
   );
@@ -152,7 +152,7 @@ export function deconfigure(drain: DrainOptions, withoutHost: boolean): Action<R
     },
     steps: [
       holdOperator,
-      ({ host: { node }, pods }) => node && drainMeanwhile(node, pods, drain),
+      ({ host: { node }, pods, operator }) => node && drainMeanwhile(operator, node, pods, drain),
       removeServices,
       wipeHost,
       dropProxy,

@@ -14,7 +14,7 @@ import { serviceDrift } from '../fleet/service-drift.ts';
 import type { RawCluster } from '../fleet/snapshot.ts';
 import { inspectHost } from '../host/operations/inspect.ts';
 import type { Reach } from '../host/operations/script.ts';
-import { HostKeyChanged, LoginRefused, Unreachable } from '../host/session.ts';
+import { HostKeyChanged, LoginRefused, NotAdministrator, Unreachable } from '../host/session.ts';
 import { shortDuration } from '../units.ts';
 import { generationOf } from './generation.ts';
 import { neededBytes } from './guards.ts';
@@ -72,14 +72,15 @@ export async function reportOnHosts(
     );
     return [
       host.name,
-      error ? { failure: { kind: kindOf(error), message: error.message, hints: [...error.hints] } } : value,
+      error ? { failure: { kind: failureKind(error), message: error.message, hints: [...error.hints] } } : value,
     ] as const;
   });
   return Object.fromEntries(reports);
 }
 
-function kindOf(error: PluginError): NonNullable<HostReport['failure']>['kind'] {
+export function failureKind(error: PluginError): NonNullable<HostReport['failure']>['kind'] {
   if (error instanceof Unreachable) return 'unreachable';
+  if (error instanceof NotAdministrator) return 'not-admin';
   if (error instanceof LoginRefused) return 'auth-failed';
   return error instanceof HostKeyChanged ? 'host-key-changed' : 'other';
 }

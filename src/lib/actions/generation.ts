@@ -21,8 +21,6 @@ export interface Generation {
   bootstrap: Step<Survey>;
   /** Defines and starts the services that are not yet right. */
   startServices: Step<Survey>;
-  /** Sees `version` onto the Node. */
-  complete: Step<Survey>;
 }
 
 export function generationOf({ contract }: Operator): Generation {

@@ -58,8 +58,7 @@ export function requireSafe(evidence: Evidence, gap: Gap, hashIsRight: boolean):
   const { aim, host, operator, facts } = evidence;
   const { name, node } = host;
   const repair = `First: ${pluginCommand('repair', name, '--only', 'annotations')}`;
-  if (!facts.administrator)
-    refuse(`the SSH user of ${name} is not an administrator`, 'Add it to the local Administrators group.');
+
   const needed = neededBytes(gap);
   if (facts.freeBytes < needed)
     refuse(

@@ -156,7 +156,7 @@ export class Job<S extends Situation> {
 
   async #apply(change: Change, lease: HeldLease, signal: AbortSignal): Promise<void> {
     const visit = this.#visit;
-    const { api, terminal } = visit.run.context;
+    const { api } = visit.run.context;
     const task = this.#setting.begin(change.summary);
     let detail: string | undefined;
     const progress: Progress = {
@@ -178,7 +178,7 @@ export class Job<S extends Situation> {
       const message = `${user}, running oc-windows ${this.#action.name} as ${lease.holder}: ${change.summary}${failed ? ': failed' : ''}`;
       const event = { host: visit.host, node: visit.nodeName ?? visit.name, id: change.id, message, failed };
       await within(5000, undefined, (signal) => recordEvent(api.withSignal(signal), event)).catch((error: unknown) =>
-        terminal.debug(1, `no Event was left: ${messageOf(error)}`),
+        visit.run.warnOnce('event', `this run's changes are not all recorded as Events: ${messageOf(error)}`),
       );
     }
   }

@@ -3,6 +3,7 @@ import { placePayload } from '../fleet/files/placements.ts';
 import { type HostLease, leaseName } from '../fleet/host-lease.ts';
 import type { Host } from '../fleet/model.ts';
 import { required, type Snapshot } from '../fleet/snapshot.ts';
+import { openPayload } from '../payload/open.ts';
 import { finishUndoing } from './converge.ts';
 import type { Run } from './run.ts';
 import { runAction, type RunnerOptions } from './runner.ts';
@@ -27,7 +28,9 @@ export async function freePayloadIfHeld(run: Run, options: RunnerOptions): Promi
     record?.undo.some(({ kind }) => kind === 'stopped-operator'),
   );
   if (holding.length === 0 || run.options.dryRun || run.options.payload !== undefined) return;
-  const { error } = await attempt(run.payload().then((payload) => placePayload(run.operator, payload)));
+  const { api, cacheDir, signal } = run.context;
+  const cached = openPayload({ api, operator: run.operator, cacheDir, signal });
+  const { error } = await attempt(cached.then((payload) => placePayload(run.operator, payload)));
   if (!error) return;
   run.context.terminal.note(
     'The payload is not in the cache, so what an earlier run left is undone first, and the operator started.',

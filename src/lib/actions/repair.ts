@@ -1,17 +1,20 @@
 import { type FindingId, findingIds } from '../checks/catalog.ts';
+import { failureIds } from '../checks/host.ts';
 import { remedies } from '../checks/remedies.ts';
 import { type Finding, runChecks } from '../checks/run.ts';
 import { syncEndpoints } from '../cluster/endpoints.ts';
 import { requireRights, rights } from '../cluster/rights.ts';
 import { attempt } from '../cluster/snapshot.ts';
-import { UsageError } from '../errors.ts';
+import { type PluginError, UsageError } from '../errors.ts';
 import type { DrainOptions } from '../fleet/drain-rules.ts';
 import { leaseName } from '../fleet/host-lease.ts';
 import type { Host } from '../fleet/model.ts';
 import type { Snapshot } from '../fleet/snapshot.ts';
 import { versionOf } from '../fleet/standing.ts';
+import { pluginCommand } from '../invocation.ts';
 import type { Aim, Claim } from './aim.ts';
 import { converge } from './converge.ts';
+import { failureKind } from './examine.ts';
 import { abandonedLeases, freePayloadIfHeld, hostOfLease } from './recovery.ts';
 import { type HostResult, resultOf } from './result.ts';
 import type { Run } from './run.ts';
@@ -93,7 +96,9 @@ export async function repair(run: Run, request: RepairRequest, options: RunnerOp
     ...paused.filter((host) => !request.named || scope.hosts.has(host.name)),
   ];
   const distinct = [...new Map(hosts.map((host) => [leaseName(host), host])).values()];
-  const results = await runAction(run, repairAction(aim, needsRemedy), distinct, { ...options, keepGoing: true });
+  const unchecked = new Map<string, Finding>();
+  const action = repairAction(aim, needsRemedy, unchecked);
+  const results = await runAction(run, action, distinct, { ...options, despiteFailedPlans: true });
   const changed = results.some(({ outcome }) => outcome === 'changed');
   const cluster = wants('endpoints')
     ? await repairEndpoints(run, changed ? await run.lookAgain(run.context.signal) : run.snapshot)
@@ -110,20 +115,46 @@ export async function repair(run: Run, request: RepairRequest, options: RunnerOp
   return {
     hosts: [...results, ...(request.named || (results.length === 0 && !cluster) ? unchanged : [])],
     cluster,
-    left: after.filter(({ severity, id }) => severity !== 'info' || id === 'node/csr-pending'),
+    left: [
+      ...after.filter(({ severity, id }) => severity !== 'info' || id === 'node/csr-pending'),
+      ...unchecked.values(),
+    ],
   };
 }
 
 /** A host that is only here for its Lease gets no other remedy. */
-function repairAction(aim: Aim, needsRemedy: (host: Host) => boolean): Action<ClusterSurvey> {
+function repairAction(
+  aim: Aim,
+  needsRemedy: (host: Host) => boolean,
+  unchecked: Map<string, Finding>,
+): Action<ClusterSurvey> {
   const action = converge('repair', 'repaired', aim);
   const wantsNothing = !aim.files && !aim.services && !aim.csrs && !aim.claims?.length;
   return {
     ...action,
-    look: (visit, situation, signal) =>
-      needsRemedy(situation.host) && !wantsNothing
-        ? action.look(visit, situation, signal)
-        : Promise.resolve({ ...situation, host: { ...situation.host, entry: undefined }, aim, claims: [], csrs: [] }),
+    async look(visit, situation, signal) {
+      const { host } = situation;
+      if (!needsRemedy(host) || wantsNothing)
+        return { ...situation, host: { ...host, entry: undefined }, aim, claims: [], csrs: [] };
+      const survey = await action.look(visit, situation, signal);
+      if (survey.unchecked) unchecked.set(host.name, notChecked(host, survey.unchecked));
+      else unchecked.delete(host.name);
+      return survey;
+    },
+  };
+}
+
+/** What could not be looked at never counts as right. */
+function notChecked({ name }: Host, error: PluginError): Finding {
+  const kind = failureKind(error);
+  return {
+    id: failureIds[kind === 'other' ? 'unreachable' : kind],
+    severity: 'warning',
+    host: name,
+    summary: `The files and services of ${name} were not checked`,
+    evidence: [error.message, ...error.hints],
+    fix: pluginCommand('diagnose', name),
+    causedBy: null,
   };
 }
 
@@ -142,7 +173,7 @@ async function repairEndpoints(
   };
   const result = { name: 'endpoints/windows-exporter', warnings: [], seconds: 0 };
   if (options.dryRun) return { ...result, outcome: 'planned', changes: [resultOf(change, 'planned')] };
-  await requireRights(api, rights.editEndpoints(operator.namespace));
+  await requireRights(api, rights.editEndpoints(operator));
   const [task, started] = [terminal.begin(change.summary), performance.now()];
   const { error } = await attempt(syncEndpoints(api, operator));
   task[error ? 'fail' : 'succeed']();

@@ -31,6 +31,7 @@ export class Run {
   readonly joining = new Map<string, string>();
   /** As the command began. */
   snapshot: Snapshot;
+  readonly #warned = new Set<string>();
   #newEntries: readonly Entry[] = [];
   #payload?: Promise<Payload>;
   #inputs?: Promise<HostInputs>;
@@ -87,12 +88,18 @@ export class Run {
       operator: this.operator,
       cacheDir,
       folder: this.options.payload,
+      startRelay: (signal) => this.access.router.relay.start(signal),
       signal,
     }));
   }
 
   inputs(): Promise<HostInputs> {
     return (this.#inputs ??= readHostInputs(this.context.api, this.operator));
+  }
+
+  warnOnce(subject: string, warning: string): void {
+    if (!this.#warned.has(subject)) this.context.terminal.warn(warning);
+    this.#warned.add(subject);
   }
 
   forgetInputs(): void {

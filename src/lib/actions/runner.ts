@@ -19,6 +19,8 @@ import { Visit } from './visit.ts';
 export interface RunnerOptions extends Pace {
   timeoutMs: number;
   startOver?: boolean;
+  /** A host that cannot be planned for holds no other back. Nothing was done to it, so it says nothing of the change. */
+  despiteFailedPlans?: boolean;
 }
 
 interface Planned {
@@ -59,7 +61,7 @@ export async function runAction<S extends Situation>(
   const failed = all.filter(({ result }) => result.error);
   for (const { visit, plan } of failed)
     if (plan.changes.length > 0) terminal.note(describePlan(visit.name, plan.changes));
-  if (failed[0] && !options.keepGoing) {
+  if (failed[0] && !options.keepGoing && !options.despiteFailedPlans) {
     for (const { result } of ready)
       Object.assign(result, {
         outcome: 'skipped',
@@ -73,6 +75,7 @@ export async function runAction<S extends Situation>(
       ...ready.flatMap(({ plan }) => plan.changes.flatMap(({ needs = [] }) => needs)),
     ]);
     if (ready.some(({ plan }) => isDisruptive(plan))) await confirm(run, ready);
+    else if (ready.some(({ plan }) => plan.changes.some(({ shownFirst }) => shownFirst))) showPlans(terminal, ready);
     const turns = new Turns(
       api,
       ready.map(({ visit }) => visit.host),
@@ -135,11 +138,15 @@ async function plan<S extends Situation>(action: Action<S>, visit: Visit, timeou
   }
 }
 
+function showPlans(terminal: Terminal, plans: readonly Omit<Planned, 'result'>[]): void {
+  terminal.note(plans.map(({ visit, plan }) => describePlan(visit.name, plan.changes)).join('\n'));
+}
+
 async function confirm(
   { context: { terminal }, options }: Run,
   plans: readonly Omit<Planned, 'result'>[],
 ): Promise<void> {
-  terminal.note(plans.map(({ visit, plan }) => describePlan(visit.name, plan.changes)).join('\n'));
+  showPlans(terminal, plans);
   if (options.yes) return;
   if (!terminal.interactive)
     throw new UsageError('the plan is disruptive, and there is no terminal to confirm it on', {

@@ -34,7 +34,7 @@ function setScheduling(cordons: boolean, say: Say): Step<WithNode> {
       id: verb,
       summary: `${cordons ? 'Cordon' : 'Uncordon'} Node ${node.name}`,
       phase: 'stage',
-      needs: [...rights.editNode, ...(operator.contract.endpoints ? rights.editEndpoints(operator.namespace) : [])],
+      needs: rights.cordon(operator),
       async apply({ api, lease }) {
         // From now on the cordon is the user's, and no longer a dead run's to undo.
         if (lease.undo.some(({ kind }) => kind === 'cordoned-node'))

@@ -34,6 +34,8 @@ export interface Change {
   details?: readonly string[];
   /** It needs confirming. */
   disruptive?: boolean;
+  /** The plan is shown before it is applied, though it needs no confirming. */
+  shownFirst?: boolean;
   /** It makes a Node unavailable, and so waits for its turn under `--max-unavailable`. */
   takesDown?: boolean;
   /** These come first, in this order, and then the host is looked at again. Staging is done on all hosts before any hold. */

@@ -22,6 +22,7 @@ import { changesHost, findGap, type Gap } from './gap.ts';
 import { generationOf } from './generation.ts';
 import { onRelease, requireChangeable, requireSafe, requireSiblingsSafe } from './guards.ts';
 import { type Hold, holdFor } from './hold.ts';
+import { judgeKubelet } from './kubelet-fit.ts';
 import { preflightBeforeJoining } from './preflight.ts';
 import { Proof } from './proof.ts';
 import type { Situation } from './step.ts';
@@ -36,6 +37,8 @@ export interface ClusterSurvey extends Situation {
   /** The pending requests that the operator's rules allow. */
   csrs: Csr[];
   proof?: Proof;
+  /** Why the host's files and services, which were asked about, could not be looked at. */
+  unchecked?: PluginError;
 }
 
 export interface Survey extends ClusterSurvey {
@@ -72,11 +75,7 @@ export async function surveyHost(
   const needsFiles = aim.files !== undefined || (aim.version === true && versionOf(node) === undefined);
   // The login comes first, so that its questions and failures do too.
   const login = await attempt(visit.reach(signal));
-  if (login.error && aim.hostIsOptional && !vouches)
-    return {
-      ...known,
-      warnings: [...(known.warnings ?? []), `its files and services were not checked: ${login.error.message}`],
-    };
+  if (login.error && aim.hostIsOptional && !vouches) return { ...known, unchecked: login.error };
   if (login.error) throw login.error;
   const wanted = needsFiles ? await generationOf(operator).wantedFiles(run, host) : undefined;
   const probe =
@@ -175,6 +174,9 @@ async function surveyFacts(
   const proof =
     gap.version || gap.desiredVersion || claims.includes('hash') ? await Proof.of(visit, session) : undefined;
   const warnings = [...(known.warnings ?? []), ...(facts.probe ? preflightBeforeJoining(visit, snapshot, facts) : [])];
+  const kubelet = gap.rebuild || gap.stop.includes('kubelet') ? judgeKubelet(facts.wantedKubelet ?? '', snapshot) : {};
+  if (kubelet.refusal) throw kubelet.refusal;
+  if (kubelet.warning) warnings.push(kubelet.warning);
   if (gap.reboot === 'done')
     warnings.push('an earlier run of this command has rebooted it. To reboot it again, add --start-over');
   if (!node) await requireOwnName(visit, gap.newName ?? facts.hostname);

@@ -7,12 +7,12 @@ import { operatorReady, resumeHealthCheck, resumeOperator } from '../cluster/pau
 import { readSnapshot } from '../cluster/snapshot.ts';
 import { updateObject } from '../cluster/update.ts';
 import { PluginError } from '../errors.ts';
-import { includesName, serviceOn } from '../fleet/host-facts.ts';
+import { hasBootedSince, includesName, serviceOn } from '../fleet/host-facts.ts';
 import type { Undo } from '../fleet/host-lease.ts';
 import { isReady } from '../fleet/hosts.ts';
 import { annotations, labels, wicdName } from '../fleet/names.ts';
 import { parseMachine } from '../fleet/parse/machine.ts';
-import { inStartOrder, withDependents } from '../fleet/service-order.ts';
+import { inStartOrder, inStopOrder, withDependents } from '../fleet/service-order.ts';
 import { versionOf } from '../fleet/standing.ts';
 import { describeWindowsError } from '../fleet/windows-errors.ts';
 import { discardWorkFolder, restorePrevious } from '../host/operations/files.ts';
@@ -81,12 +81,7 @@ async function bringBack(
     const upgraded = upgrade !== undefined && versionOf(node) === upgrade.to;
     if (facts.unfinishedSwap && upgraded) await discardWorkFolder(reach);
     else if (facts.unfinishedSwap) {
-      await stopServices(
-        reach,
-        inStartOrder(withDependents(facts.services, services))
-          .map(({ name }) => name)
-          .reverse(),
-      );
+      await stopServices(reach, inStopOrder(withDependents(facts.services, services)));
       progress.detail(`put back ${count((await restorePrevious(reach)).length, 'file')}`);
     }
     const reverts = upgrade !== undefined && !upgraded;
@@ -117,7 +112,7 @@ async function awaitReboot({ visit, signal, progress }: Work, before: number): P
   progress.detail('waiting for the host to come back');
   const deadline = performance.now() + shutdownMs;
   while (
-    (await inspectHost(await visit.reach(signal), visit.run.operator)).bootTime - before <= 1000 &&
+    !hasBootedSince(await inspectHost(await visit.reach(signal), visit.run.operator), before) &&
     performance.now() < deadline
   )
     await pause(2000, signal);

@@ -23,8 +23,15 @@ function supportedBuilds(release: Release): number[] {
   ];
 }
 
-function loginCheck(kind: 'unreachable' | 'auth-failed' | 'host-key-changed', warnings: readonly string[] = []): Check {
-  return hostCheck(`ssh/${kind}`, ['reports'], ({ name, machine }, { reports }) => {
+export const failureIds = {
+  unreachable: 'ssh/unreachable',
+  'auth-failed': 'ssh/auth-failed',
+  'host-key-changed': 'ssh/host-key-changed',
+  'not-admin': 'host/not-admin',
+} as const;
+
+function loginCheck(kind: keyof typeof failureIds, warnings: readonly string[] = []): Check {
+  return hostCheck(failureIds[kind], ['reports'], ({ name, machine }, { reports }) => {
     const failure = reports[name]?.failure;
     return (
       failure?.kind === kind && {
@@ -43,15 +50,7 @@ export const hostChecks: Check[] = [
   loginCheck('unreachable'),
   loginCheck('auth-failed', [keyFileHint, authWarning]),
   loginCheck('host-key-changed'),
-  probeCheck(
-    'host/not-admin',
-    [],
-    ({ name, facts }) =>
-      !facts.administrator && {
-        summary: `The SSH user of ${name} is not an administrator`,
-        fix: 'Add the user to the local Administrators group.',
-      },
-  ),
+  loginCheck('not-admin'),
   probeCheck('host/unsupported-build', ['operator'], ({ name, facts: { build }, probe: { update } }, { operator }) => {
     const builds = supportedBuilds(operator.contract.release);
     if (!builds.includes(build))
@@ -93,7 +92,6 @@ export const hostChecks: Check[] = [
     'host/containers-feature-off',
     [],
     ({ name, facts }) =>
-      facts.administrator &&
       !facts.containersFeature && {
         summary: `The Containers feature is off on ${name}. Configuring it adds the feature, and reboots`,
         fix: pluginCommand('configure', name),

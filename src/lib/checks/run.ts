@@ -6,7 +6,7 @@ import { catalog, type FindingId, findingIds, type Severity } from './catalog.ts
 import { causes, hiddenBy } from './causes.ts';
 import type { Check, Given, Observation } from './check.ts';
 import { clusterChecks } from './cluster.ts';
-import { hostChecks } from './host.ts';
+import { failureIds, hostChecks } from './host.ts';
 import { logChecks } from './log.ts';
 import { machineChecks } from './machine.ts';
 import { metricsChecks } from './metrics.ts';
@@ -89,7 +89,7 @@ export function runChecks(snapshot: Snapshot, { hosts, ids }: Scope = {}): Outco
     for (const [host, { failure }] of Object.entries(parts.reports?.value ?? {})) {
       // Such a failure is no finding, so this is the only place that says what to do.
       if (failure?.kind === 'other') skip(id, host, [failure.message, ...failure.hints.slice(-1)].join('. '));
-      else if (failure && !id.startsWith('ssh/')) skip(id, host, failure.message);
+      else if (failure && !id.startsWith('ssh/') && id !== failureIds[failure.kind]) skip(id, host, failure.message);
     }
   }
   const inScope = ({ id, host }: Finding | Skipped): boolean =>

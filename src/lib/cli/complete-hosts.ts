@@ -1,21 +1,29 @@
+import { Parser } from '@oclif/core';
 import { connect } from '../cluster/connect.ts';
 import { readFleet } from '../cluster/fleet.ts';
-import { usualNamespace } from '../cluster/operator.ts';
+import { findOperatorNamespace } from '../cluster/operator.ts';
+import { connectionFlags, type GlobalFlags, globalFlags } from './global-flags.ts';
+import { toOclifArgv, toOclifFlags } from './kubectl-syntax.ts';
+
+/** The rest of the line is unfinished, and might not parse. */
+function connectionWords(words: readonly string[]): string[] {
+  const flagOf = (word = ''): { type: string } | undefined =>
+    Object.entries(globalFlags).find(
+      ([name, { char }]) => name !== 'v' && [`--${name}`, `-${char}`].includes(word),
+    )?.[1];
+  return words.filter((word, index) => flagOf(word.split('=')[0]) ?? flagOf(words[index - 1])?.type === 'option');
+}
 
 /** A shell is waiting, so a slow or absent cluster only means no names. */
 export async function hostNames(words: readonly string[]): Promise<string[]> {
-  const valueOf = (flag: string): string | undefined =>
-    words.findLast((word) => word.startsWith(`${flag}=`))?.slice(flag.length + 1) ??
-    (words.includes(flag) ? words[words.lastIndexOf(flag) + 1] : undefined);
   try {
-    const api = connect({
-      kubeconfig: valueOf('--kubeconfig'),
-      context: valueOf('--context'),
-      signal: AbortSignal.timeout(3000),
+    const { flags } = await Parser.parse(toOclifArgv(connectionWords(words), globalFlags), {
+      flags: toOclifFlags(globalFlags),
     });
-    const { hosts } = await readFleet(api, valueOf('-n') ?? valueOf('--namespace') ?? usualNamespace).finally(() =>
-      api.close(),
-    );
+    const api = connect({ ...connectionFlags(flags as GlobalFlags), signal: AbortSignal.timeout(3000) });
+    const { hosts } = await findOperatorNamespace(api, (flags as GlobalFlags).namespace)
+      .then((namespace) => readFleet(api, namespace))
+      .finally(() => api.close());
     return [...new Set(hosts.flatMap(({ name, machine }) => [name, machine?.name ?? name]))];
   } catch {
     return [];

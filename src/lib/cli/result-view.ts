@@ -59,11 +59,13 @@ function toJson({ error, ...result }: HostResult): object {
 function printForPeople(terminal: Terminal, { done, dryRun, hosts, cluster, left = [] }: Ending): void {
   const all = [...hosts, ...(cluster ? [cluster] : [])];
   if (done === undefined) return;
-  if (all.every(({ outcome }) => outcome === 'unchanged'))
+  const unchanged = all.every(({ outcome }) => outcome === 'unchanged');
+  if (unchanged && left.length > 0) terminal.print('Nothing was changed.');
+  else if (unchanged)
     terminal.print(
       all.length === 1
         ? `${all[0]?.name}: nothing to do`
-        : all.length > 0 || left.length > 0
+        : all.length > 0
           ? 'Nothing to do.'
           : 'No host was chosen, so there is nothing to do.',
     );

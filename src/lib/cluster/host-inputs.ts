@@ -35,7 +35,7 @@ export async function readHostInputs(api: Api, operator: Operator): Promise<Host
     readInfrastructure(api),
     readServiceNetwork(api),
     readRequired(api, bootstrapSecret, parseToken, 'token or ca.crt'),
-    readWicdToken(api, namespace),
+    readWicdToken(api, operator),
     readWorkerIgnition(api),
     contract.kubeletCaInIgnition ? undefined : readControllerConfig(api),
     hasProxy(operator) ? readRequired(api, trustedCa(namespace), parseProxyCa, 'ca-bundle.crt') : undefined,
@@ -56,12 +56,7 @@ export async function readHostInputs(api: Api, operator: Operator): Promise<Host
   };
 }
 
-function refuseUnknownWants({ contract, services, namespace }: Operator): void {
-  if (!contract.wicdKubeconfig) {
-    throw new PluginError(`cannot make a host's files for release ${contract.release.join('.')} of the operator`, {
-      hints: ['That needs release 7.2, or 8.0.1 or later: the first whose daemon reads a kubeconfig.'],
-    });
-  }
+function refuseUnknownWants({ services, namespace }: Operator): void {
   if (!services) {
     throw new PluginError(
       `cannot make a host's files: ${namespace} has no windows-services ConfigMap for this release`,

@@ -1,6 +1,8 @@
+import * as v from 'valibot';
 import { PluginError } from '../errors.ts';
 import type { Node } from '../fleet/model.ts';
 import { parseNode } from '../fleet/parse/node.ts';
+import { listOf, parseAs, section } from '../fleet/parse/schema.ts';
 import { pluginCommand } from '../invocation.ts';
 import type { Api } from './api.ts';
 import { paths } from './paths.ts';
@@ -29,6 +31,16 @@ export async function setUnschedulable(api: Api, name: string, unschedulable: bo
   await updateObject(api, paths.nodes(name), (raw) =>
     parseNode(raw).unschedulable === unschedulable ? undefined : { spec: { unschedulable: unschedulable || null } },
   );
+}
+
+const taintsSchema = v.object({ spec: section({ taints: listOf(v.looseObject({ key: v.string() })) }) });
+
+export async function removeTaint(api: Api, name: string, key: string): Promise<void> {
+  await updateObject(api, paths.nodes(name), (raw) => {
+    const { taints } = parseAs('Node', taintsSchema, raw).spec;
+    const kept = taints.filter((taint) => taint.key !== key);
+    return kept.length < taints.length ? { spec: { taints: kept } } : undefined;
+  });
 }
 
 /** Watches a Node until `holds` is true of it. */

@@ -22,6 +22,16 @@ export async function findOperatorObjects(api: Api, namespace?: string): Promise
   return operator.version === undefined ? { ...objects, statedVersion: await askVersion(api, operator) } : objects;
 }
 
+/** The usual one, where there is no telling. */
+export async function findOperatorNamespace(api: Api, namespace?: string): Promise<string> {
+  return namespace ?? (await listedNamespace(api).catch(() => undefined)) ?? usualNamespace;
+}
+
+async function listedNamespace(api: Api): Promise<string | undefined> {
+  const [found] = await api.list(paths.deployments(), { fieldSelector: `metadata.name=${operatorName}` });
+  return found === undefined ? undefined : parseOperatorDeployment(found).namespace;
+}
+
 export async function requireOperator(api: Api, namespace?: string): Promise<Operator> {
   const objects = await findOperatorObjects(api, namespace);
   if (objects) return describeOperator(objects);
@@ -50,10 +60,8 @@ async function searchObjects(api: Api): Promise<OperatorObjects | undefined> {
     if (!hasStatus(error, 403)) throw error;
     refusal = error;
   }
-  const [found] = await api
-    .list(paths.deployments(), { fieldSelector: `metadata.name=${operatorName}` })
-    .catch((error: unknown) => Promise.reject(refusal ?? (error as Error)));
-  return found === undefined ? undefined : readObjects(api, parseOperatorDeployment(found).namespace);
+  const found = await listedNamespace(api).catch((error: unknown) => Promise.reject(refusal ?? (error as Error)));
+  return found === undefined ? undefined : readObjects(api, found);
 }
 
 async function readObjects(api: Api, namespace: string): Promise<OperatorObjects | undefined> {

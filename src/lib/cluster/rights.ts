@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { CannotLookError } from '../errors.ts';
+import type { Operator } from '../fleet/model.ts';
 import { machineApiNamespace } from '../fleet/names.ts';
 import type { Api } from './api.ts';
 
@@ -20,10 +21,18 @@ function each(verbs: readonly string[], target: Omit<Right, 'verb'>): Right[] {
   return verbs.map((verb) => ({ ...target, verb }));
 }
 
+const editNode = each(['get', 'watch', 'patch'], { resource: 'nodes' });
+
+function editEndpoints({ namespace, contract }: Operator): Right[] {
+  return contract.endpoints ? each(['create', 'patch'], { resource: 'endpoints', namespace }) : [];
+}
+
 export const rights = {
   leases: (namespace: string) =>
     each(['get', 'create', 'update', 'delete'], { group: 'coordination.k8s.io', resource: 'leases', namespace }),
-  editNode: each(['get', 'watch', 'patch'], { resource: 'nodes' }),
+  editNode,
+  /** The metrics Endpoints list the Nodes that are not cordoned. */
+  cordon: (operator: Operator) => [...editNode, ...editEndpoints(operator)],
   deleteNode: each(['delete'], { resource: 'nodes' }),
   heartbeats: each(['list', 'watch'], {
     group: 'coordination.k8s.io',
@@ -38,10 +47,13 @@ export const rights = {
   ],
   relay: (namespace: string) => each(['create', 'delete'], { resource: 'pods', namespace }),
   makeToken: (namespace: string) => each(['create', 'list', 'watch'], { resource: 'secrets', namespace }),
-  editEndpoints: (namespace: string) => each(['create', 'patch'], { resource: 'endpoints', namespace }),
+  editEndpoints,
   editEntries: (namespace: string) => each(['get', 'create', 'patch'], { resource: 'configmaps', namespace }),
-  evict: (namespace: string) => each(['create'], { resource: 'pods', subresource: 'eviction', namespace }),
-  deletePods: (namespace: string) => each(['delete'], { resource: 'pods', namespace }),
+  evict: (namespace: string) => [
+    ...each(['create'], { resource: 'pods', subresource: 'eviction', namespace }),
+    ...each(['get'], { resource: 'pods', namespace }),
+  ],
+  deletePods: (namespace: string) => each(['get', 'delete'], { resource: 'pods', namespace }),
   approve: [
     ...each(['watch'], { group: certificates, resource: 'certificatesigningrequests' }),
     ...each(['update'], { group: certificates, resource: 'certificatesigningrequests', subresource: 'approval' }),

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { PluginError } from '../errors.ts';
 import type { TokenCredentials } from '../fleet/files/inputs.ts';
 import { parseToken } from '../fleet/files/parse-inputs.ts';
+import type { Operator } from '../fleet/model.ts';
 import { wicdName } from '../fleet/names.ts';
 import { parseMetadata } from '../fleet/parse/metadata.ts';
 import { clientCommand } from '../invocation.ts';
@@ -18,8 +19,26 @@ const tokenSecretSchema = v.object({
   metadata: v.object({ annotations: v.object({ [accountAnnotation]: v.literal(wicdName) }) }),
 });
 
-export async function readWicdToken(api: Api, namespace: string): Promise<TokenCredentials | undefined> {
-  return credentialsIn(await api.get(paths.secrets(namespace, wicdName)));
+/** Undefined where the Secret is ours to make. */
+export async function readWicdToken(
+  api: Api,
+  { namespace, contract }: Operator,
+): Promise<TokenCredentials | undefined> {
+  if (contract.wicdKubeconfig) return credentialsIn(await api.get(paths.secrets(namespace, wicdName)));
+  const prefix = `${wicdName}-token-`;
+  const secrets = (await api.list(paths.secrets(namespace), { fieldSelector: `type=${tokenType}` })).filter((raw) =>
+    parseMetadata(raw).name.startsWith(prefix),
+  );
+  const credentials = secrets.length === 1 ? credentialsIn(secrets[0]) : undefined;
+  if (credentials) return credentials;
+  throw new PluginError(
+    `cannot make a host's files: this operator needs one filled secret ${prefix}*, and ${namespace} has ${secrets.length}`,
+    {
+      hints: [
+        `OpenShift makes it for the service account: ${clientCommand('describe', 'serviceaccount', wicdName, '-n', namespace)}`,
+      ],
+    },
+  );
 }
 
 function credentialsIn(secret: unknown): TokenCredentials | undefined {

@@ -13,11 +13,18 @@ const features = {
   endpoints: { from: '2', until: '10.18' },
   byoh: { from: '3' },
   machineUsername: { from: '5' },
+  flannel: { from: '1', until: '5' },
+  /** Azure's node manager lacks the right to do it. */
+  liftsAzureTaint: { from: '5', until: '10.19' },
   containerd: { from: '6' },
   /** Before this, a Machine whose Node has another version is deleted. */
   upgradesInPlace: { from: '6.0.1' },
   wicd: { from: '7' },
-  /** Before this, WICD takes the API server, its CA and a token as three flags. */
+  /** Before these, the operator does it itself. WICD 7.0 has a `cleanup` too, but that one deletes the Node. */
+  wicdRunsContainerd: { from: '7.1' },
+  wicdWritesVersion: { from: '7.1' },
+  wicdCleansUp: { from: '7.1' },
+  /** Before this, WICD takes the API server, its CA and a token as three flags, and the token is the one that OpenShift made. */
   wicdKubeconfig: { from: '7.2', except: ['8.0.0'] },
   ignoreLabel: { from: '7' },
   csiProxy: { from: '7.2', except: ['8.0.0', '8.0.1'] },

@@ -53,11 +53,13 @@ export const hostFactsSchema = v.object({
   domain: v.string(),
   build: v.number(),
   bootTime: v.number(),
-  administrator: v.boolean(),
+
   containersFeature: v.boolean(),
   freeBytes: v.number(),
   /** Those of the files asked about that exist. */
   files: v.array(fileSchema),
+  /** The version of the payload's kubelet, once it is on the host. */
+  wantedKubelet: v.nullish(v.string()),
   missingFolders: v.array(v.string()),
   listedFiles: v.array(v.string()),
   /** The services asked about, and any other that is marked as OpenShift's. */
@@ -89,6 +91,11 @@ export function sameName(a: string, b: string): boolean {
 
 export function includesName(names: readonly string[], name: string): boolean {
   return names.some((each) => sameName(each, name));
+}
+
+/** A host whose clock starts wrong may give an earlier time than before. */
+export function hasBootedSince({ bootTime }: Pick<HostFacts, 'bootTime'>, before: number): boolean {
+  return Math.abs(bootTime - before) > 1000;
 }
 
 export function serviceOn(facts: HostFacts, name: string): HostService | undefined {

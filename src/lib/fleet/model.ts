@@ -47,6 +47,8 @@ export interface Node extends Metadata {
   cordonedBy?: string;
   /** The API keeps no time for one field, so these three are when the field's writer last changed the Node. */
   cordonedAt?: number;
+  /** It takes no pods until its cloud provider has set it up. */
+  cloudTainted: boolean;
   upgradingSince?: number;
   rebootRequiredSince?: number;
   providerId?: string;

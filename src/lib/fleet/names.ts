@@ -29,3 +29,6 @@ export const annotations = {
   gatewayMac: 'k8s.ovn.org/hybrid-overlay-distributed-router-gateway-mac',
   healthCheckPaused: 'cluster.x-k8s.io/paused',
 } as const;
+
+/** A kubelet registers with this where the cloud provider is not built into it. */
+export const cloudTaint = 'node.cloudprovider.kubernetes.io/uninitialized';

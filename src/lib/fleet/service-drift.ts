@@ -1,9 +1,10 @@
+import { containerdService } from './containerd.ts';
 import { commandMatches } from './files/service-command.ts';
 import { type HostFacts, type HostService, includesName, sameName, serviceOn } from './host-facts.ts';
 import type { Operator } from './model.ts';
 import { wicdName } from './names.ts';
 import { overlayNames } from './overlay-names.ts';
-import { wicdCommandMatches } from './wicd.ts';
+import { wicdCommandMatches, type WicdSetting } from './wicd.ts';
 
 /** A service that the operator wants on a host. */
 export interface WantedService {
@@ -39,7 +40,12 @@ export function knownServices({ services }: Operator): string[] {
 }
 
 /** WICD, and what its ConfigMap tells it to run. Undefined without that ConfigMap. */
-export function wicdServices(operator: Operator): WantedService[] | undefined {
+export function wicdServices(setting: WicdSetting): WantedService[] | undefined {
+  const { operator } = setting;
+  const containerd: WantedService = {
+    name: containerdService.name,
+    fits: ({ command }) => command.toLowerCase().replace(/\\+/g, '\\').includes('\\k\\containerd\\containerd.exe'),
+  };
   const defined = operator.services?.services.map((definition): WantedService => ({
     name: definition.name,
     fits: ({ command, dependencies }) =>
@@ -49,10 +55,11 @@ export function wicdServices(operator: Operator): WantedService[] | undefined {
   }));
   return (
     defined && [
+      ...(operator.contract.wicdRunsContainerd ? [] : [containerd]),
       ...defined,
       {
         name: wicdName,
-        fits: ({ startMode, command }) => startMode === 'Auto' && wicdCommandMatches(command, operator),
+        fits: ({ startMode, command }) => startMode === 'Auto' && wicdCommandMatches(command, setting),
       },
     ]
   );

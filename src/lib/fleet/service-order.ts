@@ -24,3 +24,9 @@ export function inStartOrder(services: readonly HostService[]): HostService[] {
   }
   return ordered;
 }
+
+export function inStopOrder(services: readonly HostService[]): string[] {
+  return inStartOrder(services)
+    .map(({ name }) => name)
+    .reverse();
+}

@@ -27,4 +27,6 @@ export interface NewService {
   dependencies?: readonly string[];
   /** Windows starts it again when it fails. */
   recovers?: boolean;
+  /** A program whose files Defender is to leave unscanned, if Defender runs. */
+  defenderExclusion?: string;
 }

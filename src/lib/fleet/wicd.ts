@@ -2,9 +2,14 @@ import { PluginError } from '../errors.ts';
 import { caBundlePath, folders } from './files/places.ts';
 import type { Operator } from './model.ts';
 import { wicdName } from './names.ts';
+import { required, type Snapshot } from './snapshot.ts';
 
 export const wicdProgram = `${folders.k}\\${wicdName}.exe`;
 export const wicdKubeconfig = `${folders.k}\\wicd-kubeconfig`;
+export const wicdToken = `${folders.k}\\sa-token`;
+export const wicdCa = `${folders.k}\\sa-ca.crt`;
+/** All that WICD needs in order to run at all, in any release. */
+export const wicdOwnFiles: readonly string[] = [wicdProgram, wicdKubeconfig, wicdToken, wicdCa];
 /** WICD's own short-lived certificate and key, which it asks for once there is a Node. */
 export const wicdCertificate = `${folders.wicdCertificates}\\wicd-client-current.pem`;
 
@@ -14,27 +19,46 @@ export interface WicdService {
   description: string;
 }
 
-export function wicdService(operator: Operator): WicdService {
-  const command = [wicdProgram, ...controllerArguments(operator)].join(' ');
+/** What WICD's command lines are made from. */
+export interface WicdSetting {
+  operator: Operator;
+  internalApiUrl: string;
+}
+
+export function wicdSetting(operator: Operator, snapshot: Snapshot): WicdSetting {
+  return {
+    operator,
+    // Only the first releases have it on the command line, so the others need no right to read it.
+    internalApiUrl: operator.contract.wicdKubeconfig ? '' : required(snapshot, 'infrastructure').internalApiUrl,
+  };
+}
+
+export function wicdService(setting: WicdSetting): WicdService {
+  const command = [wicdProgram, ...controllerArguments(setting)].join(' ');
   return { name: wicdName, command, description: `OpenShift managed ${wicdName}` };
 }
 
-export function bootstrapArguments(operator: Operator): string[] {
+export function bootstrapArguments(setting: WicdSetting): string[] {
+  const { operator } = setting;
   if (operator.version === undefined) {
     throw new PluginError("cannot bootstrap a host: the operator's version is unknown");
   }
-  return ['bootstrap', '--desired-version', operator.version, ...clusterArguments(operator)];
+  return ['bootstrap', '--desired-version', operator.version, ...clusterArguments(setting)];
 }
 
-export function cleanupArguments(operator: Operator): string[] {
-  return ['cleanup', ...clusterArguments(operator)];
+export function cleanupArguments(setting: WicdSetting): string[] {
+  return ['cleanup', ...clusterArguments(setting)];
 }
 
-function clusterArguments({ namespace }: Operator): string[] {
-  return ['--kubeconfig', wicdKubeconfig, '--namespace', namespace];
+function clusterArguments({ operator, internalApiUrl }: WicdSetting): string[] {
+  const login = operator.contract.wicdKubeconfig
+    ? ['--kubeconfig', wicdKubeconfig]
+    : ['--api-server', internalApiUrl, '--sa-ca', wicdCa, '--sa-token', wicdToken];
+  return [...login, '--namespace', operator.namespace];
 }
 
-function controllerArguments(operator: Operator): string[] {
+function controllerArguments(setting: WicdSetting): string[] {
+  const { operator } = setting;
   const caBundle = caBundlePath(operator);
   const logLimit = logLimitInMegabytes(operator);
   const identity = operator.contract.wicdCertificates
@@ -42,7 +66,7 @@ function controllerArguments(operator: Operator): string[] {
         ...['--namespace', operator.namespace, '--kubeconfig', wicdKubeconfig],
         ...['--cert-dir', folders.wicdCertificates, '--cert-duration', '1h'],
       ]
-    : clusterArguments(operator);
+    : clusterArguments(setting);
   return [
     ...['controller', '--windows-service', '--log-dir', `${folders.logs}\\wicd`],
     ...identity,
@@ -66,8 +90,8 @@ const loggingFlags = new Set(['log-file-max-size', 'v', 'vmodule', 'logtostderr'
 const switches = new Set(['windows-service', 'logtostderr', 'alsologtostderr']);
 
 /** Whether a WICD service with this command line does what the operator's would. */
-export function wicdCommandMatches(actual: string, operator: Operator): boolean {
-  return meaningOf(actual) === meaningOf(wicdService(operator).command);
+export function wicdCommandMatches(actual: string, setting: WicdSetting): boolean {
+  return meaningOf(actual) === meaningOf(wicdService(setting).command);
 }
 
 function meaningOf(command: string): string {

@@ -1,10 +1,13 @@
 import * as v from 'valibot';
 import { PluginError } from '../errors.ts';
+import { containerdService } from './containerd.ts';
 import { folders } from './files/places.ts';
 import type { HostService } from './host-facts.ts';
-import type { Operator, Platform } from './model.ts';
+import type { Operator } from './model.ts';
+import { overlayNames } from './overlay-names.ts';
 import type { WantedService } from './service-drift.ts';
 import type { NewService } from './services.ts';
+import type { GeneratedFile } from './wanted-files.ts';
 
 export const wmcbProgram = `${folders.k}\\wmcb.exe`;
 export const cniConfig = `${folders.cni}\\config\\cni.conf`;
@@ -12,7 +15,8 @@ export const cniConfig = `${folders.cni}\\config\\cni.conf`;
 /** What the command lines are made from. A value that is not known yet matches anything. */
 export interface WmcbSetting {
   operator: Operator;
-  platform: Platform;
+  /** The cluster is on Azure, and its cloud provider is outside the kubelet. */
+  needsNodeManager: boolean;
   /** The overlay's service, by the payload's name for it. */
   overlay: string;
   vxlanPort?: number;
@@ -32,7 +36,7 @@ export interface WmcbService extends NewService {
 /** The services that these operators define themselves. wmcb defines the kubelet. */
 export function wmcbDefinitions({
   operator: { contract },
-  platform,
+  needsNodeManager,
   overlay,
   vxlanPort,
   node,
@@ -55,24 +59,19 @@ export function wmcbDefinitions({
     ...more,
     essentials: [`\\${program}.exe`, ...(more.essentials ?? [])],
   });
-  const containerd = [
-    `--config ${folders.containerd}\\containerd_conf.toml`,
-    `--log-file ${folders.logs}\\containerd\\containerd.log`,
-    '--log-level info',
-    '--run-service',
-  ];
+
   const proxy = [
     '--windows-service --v=4 --proxy-mode=kernelspace --feature-gates=WinOverlay=true',
     `--hostname-override=${node} --kubeconfig=${kubeconfig} --cluster-cidr=${subnet}`,
     `--log-dir=${folders.logs}\\kube-proxy\\ --logtostderr=false --network-name=${network} --source-vip=${sourceVip} --enable-dsr=false`,
   ];
   return [
-    contract.containerd && service('containerd', 'first', 'containerd\\containerd', containerd),
+    contract.containerd && service('containerd', 'first', 'containerd\\containerd', [], containerdService),
     contract.exporter &&
       service('windows_exporter', 'first', 'windows_exporter', [
         '--collectors.enabled cpu,cs,logical_disk,net,os,service,system,textfile,container,memory,cpu_info',
       ]),
-    platform === 'Azure' &&
+    needsNodeManager &&
       contract.azureManagerEverywhere &&
       service('cloud-node-manager', 'node', 'azure-cloud-node-manager', [
         `--windows-service --node-name=${node} --wait-routes=false --kubeconfig ${kubeconfig}`,
@@ -126,14 +125,15 @@ const templateSchema = v.pipe(
 );
 
 export interface CniValues {
-  network: string;
+  /** By default, the template's. */
+  network?: string;
   subnet: string;
   serviceNetwork: string;
   address: string;
 }
 
 /** From release 6 a policy keeps its values under `Settings`, and a third one has the host's address. */
-export function fillCniTemplate(template: string, { network, subnet, serviceNetwork, address }: CniValues): Buffer {
+function fillCniTemplate(template: string, { network, subnet, serviceNetwork, address }: CniValues): Buffer {
   const parsed = v.safeParse(templateSchema, template);
   if (!parsed.success)
     throw new PluginError("the payload's cni-conf-template.json is not a CNI template", {
@@ -146,5 +146,24 @@ export function fillCniTemplate(template: string, { network, subnet, serviceNetw
     { ProviderAddress: address },
   ];
   config.Policies.forEach(({ Value }, index) => Object.assign(Value.Settings ?? Value, values[index]));
-  return Buffer.from(JSON.stringify({ ...config, Name: network, Ipam: { ...config.Ipam, Subnet: subnet } }));
+  return Buffer.from(
+    JSON.stringify({ ...config, Name: network ?? config.Name, Ipam: { ...config.Ipam, Subnet: subnet } }),
+  );
+}
+
+/** The runtime reads it afresh, so nothing need stop. Go's JSON ignores the case of keys, and releases differ in it. */
+export function cniConfigFile(template: string, values: CniValues): GeneratedFile {
+  const networks = overlayNames.map(({ network }) => network.toLowerCase());
+  const schema = v.pipe(
+    v.string(),
+    v.parseJson(),
+    v.object({ name: v.picklist(networks), ipam: v.object({ subnet: v.literal(values.subnet) }) }),
+  );
+  return {
+    kind: 'generated',
+    target: cniConfig,
+    services: [],
+    content: fillCniTemplate(template, values),
+    matches: (existing) => v.is(schema, existing.toString().toLowerCase()),
+  };
 }

@@ -5,6 +5,7 @@ import type { Progress } from '../cli/terminal.ts';
 import { messageOf, PluginError, UsageError } from '../errors.ts';
 import { systemReason } from '../whole-file.ts';
 import { type Connection, sftpPath } from './connection.ts';
+import { pipelining } from './sftp-writes.ts';
 import type { Reach } from './operations/script.ts';
 import { replaceFiles } from './operations/files.ts';
 
@@ -18,7 +19,6 @@ interface Copying extends Reach {
   warn(text: string): void;
 }
 
-const pipelining = { chunkSize: 32 * 1024, concurrency: 64 };
 const deepest = 64;
 const partSuffix = (): string => `.${randomBytes(4).toString('hex')}.part`;
 

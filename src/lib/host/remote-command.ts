@@ -16,11 +16,27 @@ const keepStatus = '; exit $LASTEXITCODE';
 /** One word is PowerShell code. Several are a program and its arguments, and each stays one word. */
 export function toPowerShell(words: readonly string[]): string {
   if (words.length === 1) return words[0] ?? '';
-  // PowerShell takes the typographic quotes for quotes too.
-  const quoted = words.map((word) =>
-    /^[\w.:\\/=+*?-]+$/.test(word) ? word : `'${word.replace(/['\u2018-\u201B]/g, '$&$&')}'`,
-  );
-  return `& ${quoted.join(' ')}`;
+  const [program = '', ...args] = words;
+  // A cmdlet's parameter names must stay bare. Windows PowerShell mangles a program's quotes, dots and empty arguments,
+  // so a program gets a finished command line, which `--%` passes on as it is.
+  const bare = words.map((word) => (/^[\w.:\\/=+*?-]+$/.test(word) ? word : literal(word)));
+  return [
+    `if (@(Get-Command ${literal(program)} -ErrorAction SilentlyContinue)[0].CommandType -eq 'Application') {`,
+    `$env:OC_WINDOWS_ARGUMENTS = ${literal(args.map(programArgument).join(' '))}`,
+    `& ${literal(program)} --% %OC_WINDOWS_ARGUMENTS%`,
+    `} else { & ${bare.join(' ')} }`,
+  ].join('\r\n');
+}
+
+/** PowerShell takes the typographic quotes for quotes too. */
+function literal(text: string): string {
+  return `'${text.replace(/['\u2018-\u201B]/g, '$&$&')}'`;
+}
+
+/** By the rules with which a Windows program splits its command line. */
+function programArgument(word: string): string {
+  if (/^[^\s"]+$/.test(word)) return word;
+  return `"${word.replace(/(\\*)("|$)/g, (_, slashes: string, quote: string) => `${slashes}${slashes}${quote && '\\"'}`)}"`;
 }
 
 /** As a file, the code means the same under either default shell. The byte order mark tells PowerShell it is UTF-8. */

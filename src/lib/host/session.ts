@@ -54,6 +54,8 @@ export interface Session {
 export class ConnectionLost extends PluginError {}
 
 /** The host was reached, and refused the user or the key. */
+export class NotAdministrator extends PluginError {}
+
 export class LoginRefused extends PluginError {}
 
 /** A script ended in an error. The message is PowerShell's own. */

@@ -12,6 +12,7 @@ import {
   type TransferOptions,
   Unreachable,
 } from './session.ts';
+import { pipelining, writeWhole } from './sftp-writes.ts';
 
 export interface Login {
   connection: Connection;
@@ -30,8 +31,6 @@ export interface Target {
 
 /** Long enough for the overlay to move the host's address to another adapter. */
 const dropPatienceMs = 180_000;
-/** 32 KiB is the largest write that every SFTP server takes, and 64 of them fill OpenSSH's window. */
-const pipelining = { chunkSize: 32 * 1024, concurrency: 64 };
 
 export class SshSession implements Session {
   readonly address: string;
@@ -84,14 +83,7 @@ export class SshSession implements Session {
   }
 
   write(path: string, content: Buffer, { signal }: TransferOptions): Promise<void> {
-    return this.#transfer(
-      path,
-      signal,
-      ({ sftp }) =>
-        new Promise((resolve, reject) =>
-          sftp.writeFile(sftpPath(path), content, (error) => (error ? reject(error) : resolve())),
-        ),
-    );
+    return this.#transfer(path, signal, ({ sftp }) => writeWhole(sftp, sftpPath(path), content));
   }
 
   makeFolder(path: string, { signal }: TransferOptions): Promise<void> {

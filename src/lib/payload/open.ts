@@ -1,6 +1,6 @@
-import type { Api } from '../cluster/api.ts';
+import type { Api, Container } from '../cluster/api.ts';
 import { readServiceNetwork } from '../cluster/host-inputs.ts';
-import { PluginError } from '../errors.ts';
+import { messageOf, PluginError } from '../errors.ts';
 import { networkScriptPath } from '../fleet/files/placements.ts';
 import type { Operator } from '../fleet/model.ts';
 import { pluginCommand } from '../invocation.ts';
@@ -19,8 +19,12 @@ export interface OpenOptions {
   cacheDir: string;
   /** From `--payload`. */
   folder?: string;
+  /** Gives another pod of the operator's image, for when the operator has none. */
+  startRelay?: (signal: AbortSignal) => Promise<Container>;
   signal: AbortSignal;
 }
+
+const relayOrigin = 'a relay pod';
 
 interface Opening extends OpenOptions {
   cache: Cache;
@@ -37,21 +41,37 @@ export async function openPayload(options: OpenOptions): Promise<Payload> {
 }
 
 async function fromImage(opening: Opening): Promise<Supply> {
-  const { operator, cache, records, pod, signal } = opening;
+  const { cache, records, pod, signal } = opening;
   const recorded = await records.readFiles();
-  const [listed, script] = await Promise.all([recorded ?? pod?.list(signal), readNetworkScript(opening)]);
-  if (!listed) throw outOfReach(operator, 'the payload');
+  const [listed, script] = await Promise.all([
+    recorded ?? imagePod(opening, 'the payload', signal).then((source) => source.list(signal)),
+    readNetworkScript(opening),
+  ]);
   const isWhole = recorded && (await Promise.all(recorded.map((file) => cache.peek(file)))).every(Boolean);
   const supply: Supply = {
-    origin: pod && !isWhole ? pod.origin : 'the cache',
+    origin: isWhole ? 'the cache' : (pod?.origin ?? relayOrigin),
     files: listed.map(described),
-    read(file, signal) {
-      if (!pod) throw outOfReach(operator, `the payload's ${file.path}`);
-      return pod.read(entryFor(file, listed), signal);
+    async *read(file, signal) {
+      yield* (await imagePod(opening, `the payload's ${file.path}`, signal)).read(entryFor(file, listed), signal);
     },
     record: (sizeOf) => records.saveFiles(listed.map((file) => ({ ...file, size: sizeOf(file) }))),
   };
   return withNetworkScript(supply, script, records);
+}
+
+async function imagePod(
+  { api, operator, pod, startRelay }: Opening,
+  what: string,
+  signal: AbortSignal,
+): Promise<PodSource> {
+  if (pod) return pod;
+  if (!startRelay) throw outOfReach(operator, what);
+  try {
+    return new PodSource(api, await startRelay(signal), relayOrigin);
+  } catch (error) {
+    signal.throwIfAborted();
+    throw outOfReach(operator, what, [`From a relay pod: ${messageOf(error)}`]);
+  }
 }
 
 async function fromFolder(folder: string, opening: Opening): Promise<Supply> {
@@ -107,10 +127,11 @@ function entryFor({ path }: PayloadFile, listed: readonly ListedFile[]): Pick<Li
   return { path, packed: listed.some((file) => file.path === path && file.packed) };
 }
 
-function outOfReach({ deployment }: Operator, what: string): PluginError {
+function outOfReach({ deployment }: Operator, what: string, tried: readonly string[] = []): PluginError {
   const reason = deployment.replicas === 0 ? 'the operator is scaled to 0' : "the operator's pod is not running";
   return new PluginError(`cannot get ${what}: it is not in the cache, and ${reason}`, {
     hints: [
+      ...tried,
       `Once the operator runs, this keeps a copy for next time: ${pluginCommand('payload', 'fetch')}`,
       'Or name a folder that has the payload, with --payload DIR.',
     ],

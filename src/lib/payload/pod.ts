@@ -40,13 +40,14 @@ const rowSchema = v.tuple([
   v.union([sha256Schema, v.literal('')]),
 ]);
 
-/** `/payload` in the operator's running pod. */
+/** `/payload` in a pod of the operator's image. */
 export class PodSource implements Source {
-  readonly origin = "the operator's pod";
+  readonly origin: string;
   readonly #api: Api;
   readonly #container: Container;
 
-  private constructor(api: Api, container: Container) {
+  constructor(api: Api, container: Container, origin = "the operator's pod") {
+    this.origin = origin;
     this.#api = api;
     this.#container = container;
   }

@@ -12,14 +12,15 @@ const API = 'machineconfiguration.openshift.io/v1';
 const DAY_MS = 86_400_000;
 
 export const BOOTSTRAPPER = `system:serviceaccount:${MCO_NAMESPACE}:node-bootstrapper`;
+const KUBELET_CA = '/etc/kubernetes/kubelet-ca.crt';
 export const CLOUD_CONFIG = '/etc/kubernetes/cloud.conf';
 export const CREDENTIAL_PROVIDERS = '/etc/kubernetes/credential-providers/ecr-credential-provider.yaml';
 
 /** What the Machine Config Operator leaves for nodes to join with. */
 export async function createMachineConfig(cluster: Cluster): Promise<void> {
+  await controllerConfig(cluster);
   await Promise.all([
     bootstrapper(cluster),
-    controllerConfig(cluster),
     // Neither the first nor the last by name is the right one, nor is the newest of all.
     rendered(cluster, 'worker', '1c9f04d2', 'stale', 30 * DAY_MS),
     rendered(cluster, 'worker', '7be3a5c8', 'current', DAY_MS),
@@ -67,6 +68,9 @@ async function rendered(cluster: Cluster, pool: string, hash: string, marker: st
     // Present on every platform, but only for a node whose kubelet is told to read it.
     file(CLOUD_CONFIG, `data:,${encodeURIComponent(cloudConfig).replaceAll('%2B', '+')}`),
   ];
+  const { spec } = await cluster.api.read(paths.controllerConfigs('machine-config-controller'));
+  if (!cluster.settings.release.features.wicdKubeconfig && marker === 'current')
+    files.push(file(KUBELET_CA, `data:text/plain;charset=utf-8;base64,${spec.kubeAPIServerServingCAData}`));
   if (platform === 'AWS') {
     files.push(file(CREDENTIAL_PROVIDERS, `data:text/plain;charset=utf-8;base64,${toBase64(ecrProviders(marker))}`));
   }

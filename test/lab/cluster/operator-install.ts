@@ -1,11 +1,11 @@
 import { type KubeObject, type Strings, toBase64 } from '../api/objects.ts';
 import { paths } from '../api/paths.ts';
 import { createAuthority } from '../control-plane/authority.ts';
-import { KEY_FIELD, KEY_SECRET, OPERATOR, TLS_SECRET, WICD, WICD_GROUP } from '../operator/names.ts';
+import { KEY_FIELD, KEY_SECRET, OPERATOR, TLS_SECRET, WICD, WICD_GROUP, WICD_TOKEN } from '../operator/names.ts';
 import type { Settings } from '../options.ts';
 import type { Cluster } from './cluster.ts';
 import { pinnedImage, PROXY } from './openshift-config.ts';
-import { createServiceAccount, grant, type Rule } from './rbac.ts';
+import { createServiceAccount, grant, type Rule, tokenSecret } from './rbac.ts';
 
 /** What OLM, the administrator and OpenShift's own services have made by the time the operator first runs. */
 export async function installOperator(cluster: Cluster): Promise<void> {
@@ -31,12 +31,15 @@ async function secrets({ api, settings: { namespace, privateKey, proxy } }: Clus
   if (!proxy) return;
   await api.create(paths.configMaps(namespace), {
     metadata: { name: 'trusted-ca', labels: { 'config.openshift.io/inject-trusted-cabundle': 'true' } },
-    data: { 'ca-bundle.crt': (await createAuthority('proxy')).cert },
+    // The system's own CAs, which OpenShift adds, make it about this long.
+    data: { 'ca-bundle.crt': `${'# A public authority\n'.repeat(10_000)}${(await createAuthority('proxy')).cert}` },
   });
 }
 
 async function daemonRights({ api, settings: { namespace, release } }: Cluster): Promise<void> {
   const account = await createServiceAccount(api, namespace, WICD);
+  // OpenShift makes one for every service account.
+  await api.create(paths.secrets(namespace), tokenSecret(WICD_TOKEN, WICD));
   const servicesMaps: Rule = { namespace, resources: ['configmaps'], verbs: ['get', 'list', 'watch'] };
   if (!release.features.wicdCertificates) {
     return grant(api, WICD, account, [

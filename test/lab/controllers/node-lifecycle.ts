@@ -2,6 +2,7 @@ import { type Node, type Taint, timestamp } from '../api/objects.ts';
 import { paths } from '../api/paths.ts';
 import type { Queue } from '../api/queue.ts';
 import type { Cluster } from '../cluster/cluster.ts';
+import { CLOUD_TAINT } from '../programs/kubelet/settings.ts';
 import { control, every, unchanged } from './control.ts';
 
 const TICK_MS = 250;
@@ -38,13 +39,16 @@ const TAINTED_WHEN: Record<string, (node: Node) => boolean> = {
   'node.kubernetes.io/not-ready': (node) => (readiness(node) ?? 'False') === 'False',
   'node.kubernetes.io/unreachable': (node) => readiness(node) === 'Unknown',
   'node.kubernetes.io/unschedulable': (node) => node.spec.unschedulable === true,
-  'node.cloudprovider.kubernetes.io/uninitialized': () => false,
 };
 
 export function taints(cluster: Cluster): Queue {
   return control(cluster, cluster.seen.nodes, async (node) => {
     const current = node.spec.taints ?? [];
-    const kept = current.filter(({ key }) => TAINTED_WHEN[key]?.(node) ?? true);
+    const { platform, release } = cluster.settings;
+    const cloudMayNotLift = platform === 'Azure' && release.features.liftsAzureTaint;
+    const kept = current.filter(({ key }) =>
+      key === CLOUD_TAINT ? cloudMayNotLift : (TAINTED_WHEN[key]?.(node) ?? true),
+    );
     const added = Object.entries(TAINTED_WHEN)
       .filter(([key, applies]) => applies(node) && !current.some((taint) => taint.key === key))
       .map(([key]): Taint => ({ key, effect: 'NoSchedule' }));

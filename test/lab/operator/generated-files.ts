@@ -7,17 +7,18 @@ import { platforms } from '../cluster/platforms.ts';
 import { tokenSecret } from '../cluster/rbac.ts';
 import { DOMAIN, INTERNAL_URL } from '../control-plane/index.ts';
 import type { Release } from '../release/index.ts';
-import { TLS_SECRET, WICD } from './names.ts';
+import { TLS_SECRET, WICD, WICD_TOKEN } from './names.ts';
 import { type Run, until } from './run.ts';
 
 /** By Windows path, the files that the operator makes from the cluster, in the form that Go gives them. */
 export async function generatedFiles(run: Run): Promise<Record<string, string>> {
   const { api, cluster } = run;
   const { namespace, release, platform, mirrors } = cluster.settings;
-  await api.create(paths.secrets(namespace), tokenSecret(WICD, WICD)).catch(tolerate(409));
+  const { wicdKubeconfig } = release.features;
+  if (wicdKubeconfig) await api.create(paths.secrets(namespace), tokenSecret(WICD, WICD)).catch(tolerate(409));
   const [bootstrap, wicd] = [
     await token(run, MCO_NAMESPACE, 'node-bootstrapper-token'),
-    await token(run, namespace, WICD),
+    await token(run, namespace, wicdKubeconfig ? WICD : WICD_TOKEN),
   ];
   const { spec } = await api.read(paths.controllerConfigs('machine-config-controller'));
   const tls = await api.read<Secret>(paths.secrets(namespace, TLS_SECRET));
@@ -26,16 +27,21 @@ export async function generatedFiles(run: Run): Promise<Record<string, string>> 
     ({ file, data }: Untyped) => `# ${file.replace('..', ':')}\n${fromBase64(data)}\n\n`,
   );
   const ignition = await workerFiles(run);
-  return {
+  const forKubelet = {
     'C:\\k\\bootstrap-kubeconfig': kubeconfig('kubelet', bootstrap),
-    'C:\\k\\wicd-kubeconfig': kubeconfig('wicd', wicd),
     'C:\\k\\kubelet-ca.crt': fromBase64(spec.kubeAPIServerServingCAData),
     'C:\\k\\kubelet.conf': kubeletConf(release),
+    ...(platforms[platform].cloudConfig && { 'C:\\k\\cloud.conf': ignition(CLOUD_CONFIG) }),
+  };
+  if (!wicdKubeconfig)
+    return { ...forKubelet, 'C:\\k\\sa-ca.crt': fromBase64(wicd['ca.crt']), 'C:\\k\\sa-token': fromBase64(wicd.token) };
+  return {
+    ...forKubelet,
+    'C:\\k\\wicd-kubeconfig': kubeconfig('wicd', wicd),
     'C:\\k\\ca-bundle.crt': registryCas.join('') + proxyCa,
     'C:\\k\\tls\\certs\\tls.crt': fromBase64(tls.data?.['tls.crt']),
     'C:\\k\\tls\\certs\\tls.key': fromBase64(tls.data?.['tls.key']),
     ...(release.features.bootstrapCa && { 'C:\\k\\bootstrap-ca.crt': fromBase64(bootstrap['ca.crt']) }),
-    ...(platforms[platform].cloudConfig && { 'C:\\k\\cloud.conf': ignition(CLOUD_CONFIG) }),
     ...(platform === 'AWS' && { 'C:\\k\\credential-provider-config.yaml': forWindows(ignition(CREDENTIAL_PROVIDERS)) }),
     ...(mirrors && MIRROR_FILES),
   };
@@ -93,7 +99,16 @@ function forWindows(providersYaml: string): string {
   return stringify(config);
 }
 
-function kubeletConf({ features }: Release): string {
+const OLD_GATES = {
+  LegacyNodeRoleBehavior: false,
+  NodeDisruptionExclusion: true,
+  SCTPSupport: true,
+  ServiceNodeExclusion: true,
+  SupportPodPidsLimit: true,
+};
+
+function kubeletConf({ features, name }: Release): string {
+  const oldGates = { ...OLD_GATES, ...(name === '8.0' && { CSIMigrationvSphere: false }) };
   const newer = features.evictionLimits;
   return JSON.stringify({
     kind: 'KubeletConfiguration',
@@ -112,19 +127,26 @@ function kubeletConf({ features }: Release): string {
     cgroupsPerQOS: false,
     runtimeRequestTimeout: '10m0s',
     maxPods: 250,
-    resolvConf: '',
+
     kubeAPIQPS: 50,
     kubeAPIBurst: 100,
     serializeImagePulls: false,
-    featureGates: { RotateKubeletServerCertificate: true, ...(newer && { NodeLogQuery: true }) },
+    featureGates: {
+      RotateKubeletServerCertificate: true,
+      ...(newer && { NodeLogQuery: true }),
+      ...(!features.wicdKubeconfig && oldGates),
+    },
     memorySwap: {},
     containerLogMaxSize: '50Mi',
     systemReserved: { cpu: '500m', 'ephemeral-storage': '1Gi', memory: newer ? '2Gi' : '1Gi' },
     logging: { flushFrequency: newer ? '5s' : 0, verbosity: 0, options: { json: { infoBufferSize: '0' } } },
-    enableSystemLogQuery: true,
-    registerWithTaints: [{ key: 'os', value: 'Windows', effect: 'NoSchedule' }],
-    registerNode: true,
-    containerRuntimeEndpoint: 'npipe://./pipe/containerd-containerd',
+    ...(features.wicdKubeconfig && {
+      resolvConf: '',
+      enableSystemLogQuery: true,
+      registerWithTaints: [{ key: 'os', value: 'Windows', effect: 'NoSchedule' }],
+      registerNode: true,
+      containerRuntimeEndpoint: 'npipe://./pipe/containerd-containerd',
+    }),
     enforceNodeAllocatable: newer ? ['none'] : [],
     ...(newer && {
       enableSystemLogHandler: true,

@@ -1,8 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { tolerate } from '../api/client.ts';
 import { cordon } from '../api/drain.ts';
-import type { Strings } from '../api/objects.ts';
+import type { Node, Strings } from '../api/objects.ts';
+import { paths } from '../api/paths.ts';
 import { WORKER_LABEL } from '../cluster/machines.ts';
+import { CLOUD_TAINT } from '../programs/kubelet/settings.ts';
 import { payloadFiles, type Release } from '../release/index.ts';
 import type { WindowsHost } from '../windows/index.ts';
 import { encryptUsername, keyHash } from './keys.ts';
@@ -49,6 +52,36 @@ export async function runOn({ signal }: Run, host: WindowsHost, program: string,
   const { code, stderr } = await host.run(program, args);
   signal.throwIfAborted();
   if (code !== 0) throw new Error(`error running ${program} ${args[0]}: ${stderr.trim().split('\n').at(-1)}`);
+}
+
+/** It never corrects the command line of a service that exists. */
+export async function ensureRunning(
+  host: WindowsHost,
+  name: string,
+  command: string,
+  dependencies: string[] = [],
+): Promise<void> {
+  if (!host.services.get(name)) host.services.create(name, { command, dependencies, startType: 'Automatic' });
+  if (host.services.get(name)?.state !== 'Running') await host.services.start(name);
+}
+
+export function runContainerd(host: WindowsHost): Promise<void> {
+  const program = 'C:\\k\\containerd\\containerd.exe';
+  if (host.traits.defenderRuns) host.traits.defenderExclusions.push(program);
+  const flags = '--config C:\\k\\containerd\\containerd_conf.toml --log-file C:\\var\\log\\containerd\\containerd.log';
+  return ensureRunning(host, 'containerd', `${program} ${flags} --log-level info --run-service`);
+}
+
+export async function liftAzureTaint(run: Run, { host, release }: Instance): Promise<void> {
+  if (run.cluster.settings.platform !== 'Azure' || !release.features.liftsAzureTaint) return;
+  const path = paths.nodes(nodeAt(run, host)?.metadata.name);
+  await until(run, 'the cloud taint to go', async () => {
+    const { metadata, spec } = await run.api.read<Node>(path);
+    const taints = spec.taints?.filter(({ key }) => key !== CLOUD_TAINT);
+    return run.api
+      .patch(path, { metadata: { resourceVersion: metadata.resourceVersion }, spec: { taints } })
+      .catch(tolerate(409));
+  });
 }
 
 export async function prepareWindows({ host, hostname }: Instance): Promise<void> {

@@ -21,3 +21,4 @@ export const HOST_KEY_TYPE = `${W}ssh-host-key-type`;
 export const BYOH = `${W}byoh`;
 export const UPGRADING = `${W}upgrading`;
 export const IGNORE = `${W}ignore`;
+export const WICD_TOKEN = `${WICD}-token-x7k2p`;

@@ -1,23 +1,35 @@
 import { cordon } from '../api/drain.ts';
+import { INTERNAL_URL } from '../control-plane/index.ts';
 import { payloadFiles } from '../release/index.ts';
 import { generatedFiles } from './generated-files.ts';
-import { claimNode, copyPayload, type Instance, prepareWindows, put, removeFolders, runOn } from './host-work.ts';
+import {
+  claimNode,
+  copyPayload,
+  type Instance,
+  liftAzureTaint,
+  prepareWindows,
+  put,
+  removeFolders,
+  runContainerd,
+  runOn,
+} from './host-work.ts';
 import { DESIRED_VERSION, UPGRADING, VERSION, WICD } from './names.ts';
 import { mark, nodeAt, type Run, until } from './run.ts';
 
 const PROGRAM = `C:\\k\\${WICD}.exe`;
-const LOG_FOLDERS = ['kubelet', 'kube-proxy', 'hybrid-overlay', 'containerd', 'csi-proxy', 'wicd'];
+const LOG_FOLDERS = ['kubelet', 'kube-proxy', 'hybrid-overlay', 'containerd', 'wicd'];
 
-const clusterFlags = ({ cluster }: Run): string[] => [
-  '--kubeconfig',
-  'C:\\k\\wicd-kubeconfig',
-  '--namespace',
-  cluster.settings.namespace,
-];
+function clusterFlags({ cluster: { settings } }: Run): string[] {
+  const login = settings.release.features.wicdKubeconfig
+    ? ['--kubeconfig', 'C:\\k\\wicd-kubeconfig']
+    : ['--api-server', INTERNAL_URL, '--sa-ca', 'C:\\k\\sa-ca.crt', '--sa-token', 'C:\\k\\sa-token'];
+  return [...login, '--namespace', settings.namespace];
+}
 
 export function requiredFolders({ release: { features } }: Pick<Instance, 'release'>): string[] {
   return [
-    ...['cni\\config', 'containerd\\registries', 'etc\\kubernetes\\manifests'].map((folder) => `C:\\k\\${folder}`),
+    ...['cni\\config', 'etc\\kubernetes\\manifests'].map((folder) => `C:\\k\\${folder}`),
+    ...(features.wicdKubeconfig ? ['C:\\k\\containerd\\registries', 'C:\\var\\log\\csi-proxy'] : []),
     ...(features.wicdCertificates ? ['C:\\k\\wicd-certs'] : []),
     ...[...LOG_FOLDERS, ...(features.exporterLog ? ['windows_exporter'] : [])].map(
       (folder) => `C:\\var\\log\\${folder}`,
@@ -34,6 +46,7 @@ export async function bootstrap(run: Run, instance: Instance): Promise<void> {
   await prepareWindows(instance);
   run.signal.throwIfAborted();
   copyPayload(run, instance, requiredFolders(instance));
+  if (!release.features.wicdOwnsNode) await runContainerd(host);
   await runOn(run, host, PROGRAM, ['bootstrap', '--desired-version', release.version, ...clusterFlags(run)]);
 }
 
@@ -44,7 +57,7 @@ export async function finish(run: Run, instance: Instance): Promise<void> {
   const flags = [
     '--windows-service --log-dir C:\\var\\log\\wicd',
     ...clusterFlags(run),
-    '--ca-bundle C:\\k\\ca-bundle.crt',
+    ...(release.features.wicdKubeconfig ? ['--ca-bundle C:\\k\\ca-bundle.crt'] : []),
   ];
   host.services.create(WICD, {
     command: [PROGRAM, 'controller', ...flags, ...certificates].join(' '),
@@ -54,11 +67,16 @@ export async function finish(run: Run, instance: Instance): Promise<void> {
   });
   await host.services.start(WICD);
   await mark(run, node, { annotations: { [DESIRED_VERSION]: release.version } });
+  if (!release.features.wicdOwnsNode) {
+    await until(run, 'kube-proxy', () => host.services.get('kube-proxy')?.state === 'Running');
+    await mark(run, node, { annotations: { [VERSION]: release.version } });
+  }
   await until(
     run,
     `the version of ${node}`,
     () => nodeAt(run, host)?.metadata.annotations?.[VERSION] === release.version,
   );
+  await liftAzureTaint(run, instance);
   await cordon(run.api, node, false);
   await mark(run, node, { labels: { [UPGRADING]: null } });
 }
@@ -67,6 +85,14 @@ export async function cleanUp(run: Run, { host, release }: Instance): Promise<vo
   if (host.services.get(WICD)) {
     await host.services.stop(WICD);
     host.services.delete(WICD);
+  }
+  if (!release.features.wicdOwnsNode) {
+    for (const { name } of host.services.list().reverse()) {
+      await host.services.stop(name, { force: true });
+      host.services.delete(name);
+    }
+    const node = nodeAt(run, host);
+    return node && mark(run, node.metadata.name, { annotations: { [VERSION]: null } });
   }
   const daemon = payloadFiles(release, run.cluster.settings.platform).find(({ target }) => target === PROGRAM);
   put(host, PROGRAM, daemon?.content ?? '');

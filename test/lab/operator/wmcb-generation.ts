@@ -1,8 +1,16 @@
 import { cordon } from '../api/drain.ts';
 import { platforms } from '../cluster/platforms.ts';
 import { SUBNET_ANNOTATION, GATEWAY_ANNOTATION } from '../controllers/ovn.ts';
-import type { WindowsHost } from '../windows/index.ts';
-import { claimNode, copyPayload, type Instance, prepareWindows, put, runOn } from './host-work.ts';
+import {
+  claimNode,
+  copyPayload,
+  ensureRunning,
+  type Instance,
+  prepareWindows,
+  put,
+  runContainerd,
+  runOn,
+} from './host-work.ts';
 import { VERSION } from './names.ts';
 import { mark, nodeAt, type Run, until } from './run.ts';
 
@@ -12,17 +20,6 @@ const FOLDERS = [
   'C:\\k\\cni\\config',
   ...['kube-proxy', 'hybrid-overlay', 'containerd'].map((name) => `C:\\var\\log\\${name}`),
 ];
-
-/** It never corrects the command line of a service that exists. */
-async function ensureRunning(
-  host: WindowsHost,
-  name: string,
-  command: string,
-  dependencies: string[] = [],
-): Promise<void> {
-  if (!host.services.get(name)) host.services.create(name, { command, dependencies, startType: 'Automatic' });
-  if (host.services.get(name)?.state !== 'Running') await host.services.start(name);
-}
 
 async function stopAll({ host, release }: Instance): Promise<string[]> {
   const present = ['windows_exporter', 'kube-proxy', release.overlay.program, 'kubelet', 'containerd'].filter((name) =>
@@ -37,13 +34,7 @@ export async function bootstrap(run: Run, instance: Instance): Promise<void> {
   if (!run.troubles.leavesKubeletRunning.has(host.name)) await stopAll(instance);
   await prepareWindows(instance);
   copyPayload(run, instance, FOLDERS);
-  if (!release.features.docker) {
-    await ensureRunning(
-      host,
-      'containerd',
-      'C:\\k\\containerd\\containerd.exe --config C:\\k\\containerd\\containerd_conf.toml --log-file C:\\var\\log\\containerd\\containerd.log --run-service',
-    );
-  }
+  if (!release.features.docker) await runContainerd(host);
   if (release.features.exporter)
     await ensureRunning(host, 'windows_exporter', 'C:\\k\\windows_exporter.exe --collectors.enabled cpu,cs,net,os');
   put(host, IGNITION, await run.cluster.hosts.ignition());

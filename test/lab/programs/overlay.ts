@@ -27,7 +27,7 @@ export const overlay: Program = {
 
   async run(context) {
     const { computer, args, log } = context;
-    const flags = parseFlags(args, context.release.generation === 'wicd' ? FLAGS : OLD_FLAGS);
+    const flags = parseFlags(args, context.release.features.wicdKubeconfig ? FLAGS : OLD_FLAGS);
     const service = connectToServices(context, flags.has('windows-service'));
     computer.disk.require(flags.get('cert-dir'));
     const access = readKubeconfig(computer.disk, flags.get('bootstrap-kubeconfig') || flags.get('k8s-kubeconfig'));

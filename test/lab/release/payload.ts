@@ -26,15 +26,20 @@ export interface Entry {
 
 function entries(release: Release, { serviceCidr = '172.30.0.0/16' }: PayloadOptions): Entry[] {
   if (release.generation === 'wmcb') return wmcbEntries(release);
-  return [
+  const { features } = release;
+  const all: (Entry | false)[] = [
     { path: 'windows-instance-config-daemon.exe', folder: 'C:\\k' },
     { path: 'kube-node/kubelet.exe', folder: 'C:\\k' },
     { path: 'kube-node/kube-proxy.exe', folder: 'C:\\k' },
-    { path: 'kube-node/kube-log-runner.exe', folder: 'C:\\k' },
+    features.logRunner && { path: 'kube-node/kube-log-runner.exe', folder: 'C:\\k' },
     { path: 'hybrid-overlay-node.exe', folder: 'C:\\k' },
-    { path: 'csi-proxy/csi-proxy.exe', folder: 'C:\\k' },
-    { path: 'windows-exporter/windows_exporter.exe', folder: 'C:\\k' },
-    { path: 'windows-exporter/windows-exporter-webconfig.yaml', folder: 'C:\\k\\tls', text: exporterWebConfig },
+    features.wicdKubeconfig && { path: 'csi-proxy/csi-proxy.exe', folder: 'C:\\k' },
+    { path: `${features.exporterTls ? 'windows-exporter/' : ''}windows_exporter.exe`, folder: 'C:\\k' },
+    features.exporterTls && {
+      path: 'windows-exporter/windows-exporter-webconfig.yaml',
+      folder: 'C:\\k\\tls',
+      text: exporterWebConfig,
+    },
     { path: 'containerd/containerd.exe', folder: 'C:\\k\\containerd' },
     { path: 'containerd/containerd-shim-runhcs-v1.exe', folder: 'C:\\k\\containerd' },
     { path: 'containerd/containerd_conf.toml', folder: 'C:\\k\\containerd', text: containerdConf },
@@ -43,15 +48,20 @@ function entries(release: Release, { serviceCidr = '172.30.0.0/16' }: PayloadOpt
     { path: 'cni/win-overlay.exe', folder: 'C:\\k\\cni' },
     { path: 'powershell/hns.psm1', folder: 'C:\\Temp', text: modelledScript('Talks to HNS.') },
     { path: 'powershell/gcp-get-hostname.ps1', folder: 'C:\\Temp', text: modelledScript('Prints the name on GCP.') },
-    {
+    features.wicdOwnsNode && {
       path: 'powershell/windows-defender-exclusion.ps1',
       folder: 'C:\\Temp',
       text: modelledScript('Keeps Defender away from containerd.'),
     },
     { path: 'generated/network-conf.ps1', folder: 'C:\\Temp', text: networkConfScript(serviceCidr) },
-    { path: 'azure-cloud-node-manager.exe', folder: 'C:\\k', platform: 'Azure' },
-    { path: 'ecr-credential-provider.exe', folder: 'C:\\k', platform: 'AWS' },
+    {
+      path: 'azure-cloud-node-manager.exe',
+      folder: 'C:\\k',
+      platform: features.nodeManagerEverywhere ? undefined : 'Azure',
+    },
+    features.wicdKubeconfig && { path: 'ecr-credential-provider.exe', folder: 'C:\\k', platform: 'AWS' },
   ];
+  return all.filter((entry) => entry !== false);
 }
 
 function toFile(release: Release, { path, folder, text }: Entry): PayloadFile {

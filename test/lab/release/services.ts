@@ -48,8 +48,12 @@ const NODE_IP_SCRIPT =
   "(Get-NetRoute -DestinationPrefix '0.0.0.0/0' | Get-NetIpAddress -AddressFamily IPv4 -ifIndex {$_.ifIndex}[0]).IPAddress";
 
 const command = (...words: (string | false | undefined)[]): string => words.filter(Boolean).join(' ');
-const logged = (name: string): string =>
-  `C:\\k\\kube-log-runner.exe -log-file=C:\\var\\log\\${name}\\${name}.log C:\\k\\${name}.exe`;
+
+function logged({ features }: Release, name: string): string {
+  const folder = `C:\\var\\log\\${name}\\`;
+  if (features.logRunner) return `C:\\k\\kube-log-runner.exe -log-file=${folder}${name}.log C:\\k\\${name}.exe`;
+  return `C:\\k\\${name}.exe --logtostderr=false ${name === 'kubelet' ? `--log-file=${folder}${name}.log` : `--log-dir=${folder}`}`;
+}
 
 function preScript({ features }: Release, script: PreScript): PreScript {
   return features.kubeProxyConf ? { ...script, NodeArgs: script.NodeArgs ?? null } : script;
@@ -80,7 +84,9 @@ function kubelet(release: Release, { platform, cloudConfig }: ServicesOptions): 
   return {
     name: 'kubelet',
     path: command(
-      logged('kubelet'),
+      logged(release, 'kubelet'),
+      !release.features.wicdKubeconfig &&
+        '--register-with-taints=os=Windows:NoSchedule --container-runtime-endpoint=npipe://./pipe/containerd-containerd',
       '--config=C:\\k\\kubelet.conf --bootstrap-kubeconfig=C:\\k\\bootstrap-kubeconfig --kubeconfig=C:\\k\\kubeconfig',
       '--cert-dir=c:\\var\\lib\\kubelet\\pki\\ --windows-service --node-labels=node.openshift.io/os_id=Windows',
       '--windows-priorityclass=ABOVE_NORMAL_PRIORITY_CLASS --v=2',
@@ -88,8 +94,9 @@ function kubelet(release: Release, { platform, cloudConfig }: ServicesOptions): 
       cloudConfig && '--cloud-config=C:\\k\\cloud.conf',
       hostnameScript && '--hostname-override=HOSTNAME_OVERRIDE',
       '--node-ip=NODE_IP',
-      platform === 'AWS' && '--image-credential-provider-bin-dir=C:\\k',
-      platform === 'AWS' && '--image-credential-provider-config=C:\\k\\credential-provider-config.yaml',
+      platform === 'AWS' &&
+        release.features.wicdKubeconfig &&
+        '--image-credential-provider-bin-dir=C:\\k --image-credential-provider-config=C:\\k\\credential-provider-config.yaml',
     ),
     powershellPreScripts: scripts.map((script) => preScript(release, script)),
     dependencies: ['containerd'],
@@ -119,9 +126,11 @@ function overlay({ features }: Release, options: ServicesOptions): ServiceDefini
   return {
     name: 'hybrid-overlay-node',
     path: command(
-      'C:\\k\\hybrid-overlay-node.exe --node NODE_NAME --bootstrap-kubeconfig=C:\\k\\kubeconfig',
-      '--cert-dir=C:\\k\\cni\\config --cert-duration=24h --windows-service',
-      '--logfile C:\\var\\log\\hybrid-overlay\\hybrid-overlay.log',
+      'C:\\k\\hybrid-overlay-node.exe --node NODE_NAME',
+      features.wicdKubeconfig
+        ? '--bootstrap-kubeconfig=C:\\k\\kubeconfig --cert-dir=C:\\k\\cni\\config --cert-duration=24h'
+        : '--k8s-kubeconfig C:\\k\\kubeconfig',
+      '--windows-service --logfile C:\\var\\log\\hybrid-overlay\\hybrid-overlay.log',
       features.bootstrapCa && `--k8s-apiserver=${internalUrl} --k8s-cacert C:\\k\\bootstrap-ca.crt`,
       Boolean(vxlanPort) && `--hybrid-overlay-vxlan-port ${vxlanPort}`,
     ),
@@ -139,10 +148,10 @@ const csiProxy: ServiceDefinition = {
   priority: 2,
 };
 
-const kubeProxyWithFlags: ServiceDefinition = {
+const kubeProxyWithFlags = (release: Release): ServiceDefinition => ({
   name: 'kube-proxy',
   path: command(
-    logged('kube-proxy'),
+    logged(release, 'kube-proxy'),
     '--windows-service --proxy-mode=kernelspace --feature-gates=WinOverlay=true,WinDSR=true',
     '--hostname-override=NODE_NAME --kubeconfig=C:\\k\\kubeconfig --cluster-cidr=NODE_SUBNET',
     '--network-name=OVNKubernetesHybridOverlayNetwork --source-vip=ENDPOINT_IP --enable-dsr=true --v=2',
@@ -152,11 +161,11 @@ const kubeProxyWithFlags: ServiceDefinition = {
   dependencies: ['hybrid-overlay-node'],
   bootstrap: false,
   priority: 3,
-};
+});
 
-const kubeProxyWithConf: ServiceDefinition = {
+const kubeProxyWithConf = (release: Release): ServiceDefinition => ({
   name: 'kube-proxy',
-  path: `${logged('kube-proxy')} --config C:\\k\\kube-proxy.conf --windows-service`,
+  path: `${logged(release, 'kube-proxy')} --config C:\\k\\kube-proxy.conf --windows-service`,
   powershellPreScripts: [
     {
       path: command(
@@ -175,7 +184,7 @@ const kubeProxyWithConf: ServiceDefinition = {
   dependencies: ['hybrid-overlay-node'],
   bootstrap: false,
   priority: 3,
-};
+});
 
 function cloudNodeManager({ features }: Release): ServiceDefinition {
   return {
@@ -193,12 +202,12 @@ function cloudNodeManager({ features }: Release): ServiceDefinition {
 /** The `data` of the ConfigMap `windows-services-<version>`. */
 export function servicesConfigMapData(release: Release, options: ServicesOptions): Record<string, string> {
   const services = [
-    containerd(release),
+    ...(release.features.wicdOwnsNode ? [containerd(release)] : []),
     kubelet(release, options),
     exporter(release),
     overlay(release, options),
-    csiProxy,
-    release.features.kubeProxyConf ? kubeProxyWithConf : kubeProxyWithFlags,
+    ...(release.features.wicdKubeconfig ? [csiProxy] : []),
+    (release.features.kubeProxyConf ? kubeProxyWithConf : kubeProxyWithFlags)(release),
     ...(options.platform === 'Azure' ? [cloudNodeManager(release)] : []),
   ];
   const proxy = options.proxy ?? {};

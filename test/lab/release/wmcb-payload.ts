@@ -37,6 +37,7 @@ export function wmcbEntries(release: Release): Entry[] {
     'kube-node/kubelet',
     'kube-node/kube-proxy',
     ...(features.exporter ? ['windows_exporter'] : []),
+    ...(features.nodeManagerEverywhere ? ['azure-cloud-node-manager'] : []),
   ];
   const containerd: Entry[] = [
     ...['containerd', 'containerd-shim-runhcs-v1'].map((program) => ({
@@ -44,11 +45,10 @@ export function wmcbEntries(release: Release): Entry[] {
       folder: 'C:\\k\\containerd',
     })),
     { path: 'containerd/containerd_conf.toml', folder: 'C:\\k\\containerd', text: containerdConf },
-    { path: 'azure-cloud-node-manager.exe', folder: 'C:\\k' },
   ];
   return [
     ...inK.map((program) => ({ path: `${program}.exe`, folder: 'C:\\k' })),
-    ...['host-local', 'win-bridge', 'win-overlay', ...(features.docker ? ['flannel'] : [])].map((program) => ({
+    ...['host-local', 'win-bridge', 'win-overlay', ...(features.flannel ? ['flannel'] : [])].map((program) => ({
       path: `${cni}/${program}.exe`,
       folder: 'C:\\k\\cni',
     })),

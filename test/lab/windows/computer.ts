@@ -90,12 +90,19 @@ export class Computer {
   }
 
   registryKey(key: string): object | undefined {
+    const service = this.services.get(/\\Services\\([^\\]+)$/.exec(key)?.[1] ?? '');
+    if (service) return { DependOnService: service.dependencies };
     return key.endsWith('\\Session Manager\\Environment') ? this.environment : this.traits.registry[key];
   }
 
   rename(hostname: string): void {
     this.#pending.hostname = hostname;
     this.journal.record({ type: 'rename', hostname });
+  }
+
+  excludeFromDefender(program: string): void {
+    if (!this.traits.defenderRuns) throw new Error('Operation failed with the following error: 0x800106ba');
+    this.traits.defenderExclusions.push(program);
   }
 
   installContainersFeature(): void {
@@ -158,7 +165,7 @@ export class Computer {
     this.bootEnvironment = { ...this.environment };
     for (const key of Object.keys(this.traits.registry))
       if (/Reboot(Pending|Required)$/.test(key)) delete this.traits.registry[key];
-    this.bootTime = new Date();
+    this.bootTime = new Date(Date.now() + this.traits.clockOffsetMs);
     this.bootId = randomUUID();
     this.up = true;
     await this.services.boot();

@@ -14,6 +14,8 @@ export interface Traits {
   defaultRoutes: number;
   metadataRoute: boolean;
   dhcp: boolean;
+  defenderRuns: boolean;
+  defenderExclusions: string[];
   /** The TCP ports that a firewall rule lets in. */
   openPorts: string[];
   reachesApi: boolean;
@@ -33,6 +35,8 @@ export function usualTraits(): Traits {
     defaultRoutes: 1,
     metadataRoute: true,
     dhcp: true,
+    defenderRuns: true,
+    defenderExclusions: [],
     openPorts: ['22', '10250', '9182'],
     reachesApi: true,
     clockOffsetMs: 0,

@@ -208,7 +208,7 @@ const CASES = {
   'ssh/unreachable': [failure('unreachable'), failure('other')],
   'ssh/auth-failed': inLog('ssh: handshake failed: ssh: unable to authenticate'),
   'ssh/host-key-changed': [failure('host-key-changed'), failure('auth-failed')],
-  'host/not-admin': [(c) => (c.facts.administrator = false), failure('auth-failed')],
+  'host/not-admin': [failure('not-admin'), failure('auth-failed')],
   'host/unsupported-build': [
     (c) => (c.probe.update = 680),
     (c) => set(c.facts, { build: 17763 }) && (c.probe.update = 1),
@@ -282,6 +282,16 @@ describe.each(findingIds)('%s', (id) => {
   });
 });
 
+test.each([
+  ['ssh/unreachable', 'unable to connect to Windows VM 10.0.0.1: dial tcp 10.0.0.1:22: connect: connection timed out'],
+  ['ssh/host-key-changed', 'ssh: handshake failed: ssh: host key mismatch'],
+  ['network/overlay-renamed', 'could not stat /payload/hybrid-overlay.exe: no such file or directory'],
+  ['payload/incomplete', 'could not stat /payload/cni/win-bridge.exe: no such file or directory'],
+  ['byoh/invalid-entry', 'unable to parse instances from ConfigMap: invalid address win.example'],
+])('%s is read from the operator log line "%s"', (id, error) => {
+  expect(outcomeAfter(logs(error)).findings.map((finding) => finding.id)).toContain(id);
+});
+
 test('a healthy cluster has no finding, and nothing is skipped', () => {
   expect(outcomeAfter(() => undefined)).toEqual({ findings: [], skipped: [] });
 });
@@ -314,8 +324,8 @@ test('an error about win-ab or 10.0.0.11 is not about win-a', () => {
 
 test("an unreachable host's checks are skipped by name, and the other host's still run", () => {
   const { findings, skipped } = outcomeAfter(
-    (c) => failure('unreachable')(c) && (c.reports.own.facts.administrator = false),
+    (c) => failure('unreachable')(c) && (c.reports.own.facts.rebootPending = true),
   );
-  expect(findings.map(({ id }) => id)).toEqual(['host/not-admin', 'ssh/unreachable']);
+  expect(findings.map(({ id }) => id)).toEqual(['ssh/unreachable', 'host/reboot-pending']);
   expect(skipped).toContainEqual({ id: 'service/stopped', host: 'win-a', reason: 'no' });
 });

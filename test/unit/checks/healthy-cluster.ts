@@ -71,7 +71,6 @@ function reportOn(hostname: string) {
   const facts = {
     hostname,
     build: 20348,
-    administrator: true,
     containersFeature: true,
     freeBytes: 50e9,
     services: [],

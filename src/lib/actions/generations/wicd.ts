@@ -1,39 +1,53 @@
-import { atMost } from '../../abortable.ts';
 import { createWicdToken } from '../../cluster/host-inputs.ts';
-import { nodeWhen, setUnschedulable, updateNode } from '../../cluster/nodes.ts';
+import { updateNode } from '../../cluster/nodes.ts';
 import { rights } from '../../cluster/rights.ts';
+import { containerdService } from '../../fleet/containerd.ts';
+import { networkScriptPath } from '../../fleet/files/placements.ts';
 import { wantedFiles } from '../../fleet/files/wanted.ts';
 import { annotations, wicdName } from '../../fleet/names.ts';
 import { wicdServices } from '../../fleet/service-drift.ts';
 import { versionOf } from '../../fleet/standing.ts';
-import { bootstrapArguments, cleanupArguments, wicdKubeconfig, wicdProgram, wicdService } from '../../fleet/wicd.ts';
+import {
+  bootstrapArguments,
+  wicdKubeconfig,
+  wicdOwnFiles,
+  wicdProgram,
+  wicdService,
+  wicdSetting,
+} from '../../fleet/wicd.ts';
 import { installStaged } from '../../host/operations/files.ts';
 import { runProgram } from '../../host/operations/program.ts';
 import { stopServices } from '../../host/operations/services.ts';
 import type { Generation } from '../generation.ts';
 import { requireRightHash } from '../proof.ts';
-import type { Change, Work } from '../step.ts';
-import { learnNodeName, requireSuccess, startOrExplain } from '../steps/programs.ts';
-import { seeRebootThrough } from '../steps/reboot.ts';
-import type { Survey } from '../survey.ts';
-import { waitFor } from '../waiting.ts';
+import type { Work } from '../step.ts';
+import { learnNodeName, requireSuccess, runWicdCleanup, startOrExplain } from '../steps/programs.ts';
+import { removeOwnServices } from '../steps/services.ts';
 
-/** WICD asks for a reboot as soon as it has started, if it is going to. */
-const rebootRequestMs = 30_000;
+function startContainerd(work: Work): Promise<void> {
+  return startOrExplain(work, [containerdService.name], [containerdService]);
+}
 
 export const wicd: Generation = {
   async wantedFiles(run, host) {
     const [payload, inputs] = await Promise.all([run.payload(), run.inputs()]);
+    const { origin, files } = payload;
+    // Only a running operator has that script, and a node of its version got it from there.
+    const withoutNetworkScript =
+      !files.some(({ path }) => path === networkScriptPath) &&
+      host.node !== undefined &&
+      versionOf(host.node) === run.operator.version;
+    if (withoutNetworkScript)
+      run.warnOnce('network-script', `${networkScriptPath} is not checked: only a running operator has it`);
     return wantedFiles({
       operator: run.operator,
       inputs,
-      payload: payload.files,
-      payloadOrigin: payload.origin,
+      payload: { origin, files, withoutNetworkScript },
       nodeName: host.node?.name,
     });
   },
 
-  wantedServices: (run) => wicdServices(run.operator),
+  wantedServices: (run) => wicdServices(wicdSetting(run.operator, run.snapshot)),
 
   prepare: ({ lacksToken, gap, operator: { namespace } }) =>
     lacksToken &&
@@ -48,41 +62,47 @@ export const wicd: Generation = {
       },
     },
 
-  removeServices: ({ gap, operator }) =>
+  removeServices: ({ gap, operator, snapshot, facts }) =>
     gap.takeApart && {
       id: 'remove-services',
       summary: 'Remove the services, and end the containers',
       disruptive: !gap.join,
       async apply(work) {
+        if (!operator.contract.wicdCleansUp) return removeOwnServices(work, facts);
         const reach = await work.visit.reach(work.signal);
         await stopServices(reach, [], [wicdName]);
         await installStaged(reach, {
-          files: gap.files.filter(({ target }) => [wicdProgram, wicdKubeconfig].includes(target)),
+          files: gap.files.filter(({ target }) => wicdOwnFiles.includes(target)),
           copies: true,
           final: false,
         });
-        const cleanUp = (): ReturnType<typeof runProgram> => runProgram(reach, wicdProgram, cleanupArguments(operator));
-        // With no Node to annotate, it panics after removing a proxy's variables. The second time there are none.
-        const first = await cleanUp();
-        await requireSuccess(work, "WICD's cleanup", first.code === 0 ? first : await cleanUp(), []);
+        await runWicdCleanup(work, wicdSetting(operator, snapshot));
       },
     },
 
-  bootstrap: ({ gap, operator }) =>
+  bootstrap: ({ gap, operator, snapshot }) =>
     gap.rebuild && {
       id: 'bootstrap',
       summary: 'Start containerd and the kubelet, through WICD',
       async apply(work) {
-        const result = await runProgram(await work.visit.reach(work.signal), wicdProgram, bootstrapArguments(operator));
+        if (!operator.contract.wicdRunsContainerd) await startContainerd(work);
+        const result = await runProgram(
+          await work.visit.reach(work.signal),
+          wicdProgram,
+          bootstrapArguments(wicdSetting(operator, snapshot)),
+        );
         await requireSuccess(work, "WICD's bootstrap", result, ['containerd', 'kubelet']);
         await learnNodeName(work, result);
       },
     },
 
   startServices(survey) {
-    const { gap, operator, node } = survey;
+    const { gap, operator, node, snapshot } = survey;
+    const definesContainerd =
+      !operator.contract.wicdRunsContainerd && !gap.rebuild && gap.undefinedServices.includes(containerdService.name);
     const setsDesired = gap.desiredVersion && operator.version !== undefined;
     return [
+      definesContainerd && { id: 'define-containerd', summary: 'Define and start containerd', apply: startContainerd },
       setsDesired && {
         id: 'set-desired-version',
         summary: `Set desired-version to ${operator.version}`,
@@ -103,44 +123,12 @@ export const wicd: Generation = {
           await startOrExplain(
             work,
             [wicdName],
-            gap.undefinedServices.includes(wicdName) ? [{ ...wicdService(operator), recovers: true }] : [],
+            gap.undefinedServices.includes(wicdName)
+              ? [{ ...wicdService(wicdSetting(operator, snapshot)), recovers: true }]
+              : [],
           );
         },
       },
     ];
   },
-
-  complete(survey): Change | false {
-    const { gap, operator } = survey;
-    return (
-      (gap.version || gap.reboot === 'expected') && {
-        id: 'await-version',
-        summary: gap.version
-          ? `Wait for WICD to set version to ${operator.version}`
-          : 'Wait for WICD to apply the proxy settings and CAs',
-        details: gap.reboot === 'expected' ? ['new proxy settings or CAs need a reboot'] : [],
-        disruptive: gap.reboot === 'expected' && !gap.join,
-        apply: (work) => awaitVersion(work, survey),
-      }
-    );
-  },
 };
-
-async function awaitVersion(work: Work, survey: Survey): Promise<void> {
-  const { api, visit, signal } = work;
-  const { gap, operator } = survey;
-  const asksForReboot = ({ annotations: own }: { annotations: object }): boolean => annotations.rebootRequired in own;
-  if (!gap.version)
-    await atMost(rebootRequestMs, signal, (signal) => nodeWhen(api.withSignal(signal), visit.node, asksForReboot));
-  for (;;) {
-    const node = await waitFor(work, 'WICD to set the version annotation', [wicdName, 'kubelet'], (api) =>
-      nodeWhen(api, visit.node, (node) => asksForReboot(node) || versionOf(node) === operator.version),
-    );
-    if (!asksForReboot(node)) break;
-    await seeRebootThrough(work, survey);
-  }
-  // The operator uncordons a node that it has rebooted, whoever had cordoned it, and it may have been quicker than we.
-  const wasCordoned =
-    survey.node?.unschedulable === true || work.lease.undo.some(({ kind }) => kind === 'cordoned-node');
-  if (wasCordoned) await setUnschedulable(api, visit.node, true);
-}

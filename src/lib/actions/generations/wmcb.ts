@@ -1,7 +1,5 @@
 import { readServiceNetwork } from '../../cluster/host-inputs.ts';
-import { readyByNewHeartbeat } from '../../cluster/heartbeat.ts';
-import { nodeWhen, requireNode, updateNode } from '../../cluster/nodes.ts';
-import { rights } from '../../cluster/rights.ts';
+import { nodeWhen, requireNode } from '../../cluster/nodes.ts';
 import { PluginError } from '../../errors.ts';
 import { clusterDnsOf } from '../../fleet/files/parse-inputs.ts';
 import { cniTemplatePaths, placePayload } from '../../fleet/files/placements.ts';
@@ -9,15 +7,14 @@ import { folders } from '../../fleet/files/places.ts';
 import { type HostFacts, serviceOn } from '../../fleet/host-facts.ts';
 import { logFolder } from '../../fleet/host-layout.ts';
 import { internalIp, subnetOf } from '../../fleet/hosts.ts';
-import type { Host } from '../../fleet/model.ts';
+import type { Host, Node } from '../../fleet/model.ts';
 import { annotations } from '../../fleet/names.ts';
 import { overlayNames } from '../../fleet/overlay-names.ts';
-import { managedServices } from '../../fleet/service-drift.ts';
 import { required } from '../../fleet/snapshot.ts';
-import type { WantedFiles } from '../../fleet/wanted-files.ts';
+import type { GeneratedFile, WantedFiles } from '../../fleet/wanted-files.ts';
 import {
   cniConfig,
-  fillCniTemplate,
+  cniConfigFile,
   wmcbDefinitions,
   wmcbProgram,
   wmcbServices,
@@ -27,12 +24,11 @@ import { installStaged } from '../../host/operations/files.ts';
 import { makeSourceVip, type ProgramResult, runProgram, runWmcbBootstrap } from '../../host/operations/program.ts';
 import { stopServices } from '../../host/operations/services.ts';
 import type { Generation } from '../generation.ts';
-import { requireRightHash } from '../proof.ts';
 import type { Run } from '../run.ts';
 import type { Work } from '../step.ts';
 import { sendFiles } from '../steps/files.ts';
 import { learnNodeName, requireSuccess, startOrExplain } from '../steps/programs.ts';
-import { requireRunning } from '../steps/services.ts';
+import { removeOwnServices } from '../steps/services.ts';
 import type { Survey } from '../survey.ts';
 import { waitFor } from '../waiting.ts';
 
@@ -49,7 +45,9 @@ function settingOf(
     ) ?? overlayNames[0];
   return {
     operator,
-    platform,
+    needsNodeManager:
+      platform === 'Azure' &&
+      (node?.cloudTainted === true || /--cloud-provider[= ]external/.test(serviceOn(facts, 'kubelet')?.command ?? '')),
     overlay: names.service,
     vxlanPort: required(snapshot, 'hybridOverlay').vxlanPort,
     node: node?.name,
@@ -71,9 +69,12 @@ function bootstraps({ gap, facts }: Survey): boolean {
 }
 
 export const wmcb: Generation = {
-  async wantedFiles(run) {
+  async wantedFiles(run, { node }) {
     const payload = await run.payload();
-    const files = placePayload(run.operator, payload, run.platform);
+    const files = [
+      ...placePayload(run.operator, payload, run.platform),
+      ...(node && subnetOf(node) ? [await cniConfigOf(run, node, run.context.signal)] : []),
+    ];
     const logs = ['kube-proxy', 'hybrid-overlay-node', ...(run.operator.contract.containerd ? ['containerd'] : [])].map(
       logFolder,
     );
@@ -89,12 +90,7 @@ export const wmcb: Generation = {
       id: 'remove-services',
       summary: 'Remove the services',
       disruptive: !gap.join,
-      apply: async ({ visit, signal }) =>
-        void (await stopServices(
-          await visit.reach(signal),
-          [],
-          managedServices(facts).map(({ name }) => name),
-        )),
+      apply: (work) => removeOwnServices(work, facts),
     },
 
   bootstrap: (survey) =>
@@ -129,24 +125,6 @@ export const wmcb: Generation = {
       summary: 'Start the overlay, configure CNI and start kube-proxy',
       apply: (work) => configureNetwork(work, survey),
     },
-
-  complete: ({ gap, operator, serviceNames }) =>
-    gap.version && {
-      id: 'set-version',
-      summary: `Set version to ${operator.version}`,
-      needs: [...rights.editNode, ...rights.heartbeats],
-      async apply(work) {
-        const { api, visit } = work;
-        await waitFor(work, `Node ${visit.node} to be Ready`, ['kubelet'], (api) =>
-          readyByNewHeartbeat(api, visit.node),
-        );
-        await requireRunning(work, serviceNames);
-        await updateNode(api, visit.node, async (node) => {
-          await requireRightHash(api, operator, node);
-          return { metadata: { annotations: { [annotations.version]: operator.version ?? null } } };
-        });
-      },
-    },
 };
 
 async function configureNetwork(work: Work, { host, facts, wanted, operator }: Survey): Promise<void> {
@@ -165,19 +143,7 @@ async function configureNetwork(work: Work, { host, facts, wanted, operator }: S
       if (made) return made;
     }
   });
-  const values = {
-    network: vip.network,
-    subnet: setting.subnet ?? '',
-    serviceNetwork: await readServiceNetwork(api),
-    address: internalIp((await requireNode(api, node.name)).addresses) ?? '',
-  };
-  const file = {
-    kind: 'generated',
-    target: cniConfig,
-    services: [],
-    content: fillCniTemplate(await readTemplate(visit.run, signal), values),
-    matches: () => false,
-  } as const;
+  const file = await cniConfigOf(visit.run, await requireNode(api, node.name), signal, vip.network);
   await sendFiles(work, [file]);
   await installStaged(reach, { files: [file], final: false });
   if (!operator.contract.containerd)
@@ -193,9 +159,18 @@ async function configureCni({ visit, signal }: Work, { overlay }: WmcbSetting): 
   return runProgram(reach, wmcbProgram, ['configure-cni', `--cni-dir=${folders.cni}\\`, `--cni-config=${cniConfig}`]);
 }
 
-async function readTemplate(run: Run, signal: AbortSignal): Promise<string> {
+async function cniConfigOf(run: Run, node: Node, signal: AbortSignal, network?: string): Promise<GeneratedFile> {
   const payload = await run.payload();
   const file = payload.files.find(({ path }) => cniTemplatePaths.includes(path));
   if (!file) throw new PluginError(`the payload from ${payload.origin} has no ${cniTemplatePaths.join(' or ')}`);
-  return payload.readText(file, signal);
+  const [template, serviceNetwork] = await Promise.all([
+    payload.readText(file, signal),
+    readServiceNetwork(run.context.api.withSignal(signal)),
+  ]);
+  return cniConfigFile(template, {
+    network,
+    serviceNetwork,
+    subnet: subnetOf(node) ?? '',
+    address: internalIp(node.addresses) ?? '',
+  });
 }

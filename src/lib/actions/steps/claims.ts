@@ -3,10 +3,10 @@ import { readClusterKey } from '../../cluster/cluster-key.ts';
 import { approveCsr } from '../../cluster/csrs.ts';
 import { syncEndpoints } from '../../cluster/endpoints.ts';
 import { addEntry } from '../../cluster/entries.ts';
-import { setUnschedulable, updateNode } from '../../cluster/nodes.ts';
+import { removeTaint, setUnschedulable, updateNode } from '../../cluster/nodes.ts';
 import { rights } from '../../cluster/rights.ts';
 import { PluginError } from '../../errors.ts';
-import { annotations, labels, operatorName } from '../../fleet/names.ts';
+import { annotations, cloudTaint, labels, operatorName } from '../../fleet/names.ts';
 import { csrKind } from '../../fleet/signers.ts';
 import { required } from '../../fleet/snapshot.ts';
 import { encryptUsername } from '../../fleet/username.ts';
@@ -83,7 +83,7 @@ export const claimNewNode: Step<Survey> = (survey) =>
   survey.gap.join && {
     id: 'claim-node',
     summary: 'Cordon, label and annotate the Node',
-    needs: [...rights.editNode, ...rights.approve],
+    needs: [...rights.cordon(survey.operator), ...rights.approve],
     async apply(work) {
       await cordonMeanwhile(work, work.visit.node);
       await writeClaims(work, survey, allClaims);
@@ -94,9 +94,21 @@ export const approveCsrs: Step<ClusterSurvey> = ({ csrs }) =>
   csrs.map((csr): Change => ({
     id: 'approve-csr',
     summary: `Approve ${csr.name}, a ${csrKind(csr)} certificate request from ${csr.username}`,
+    shownFirst: true,
     needs: rights.approve,
     apply: ({ api }) => approveCsr(api, csr),
   }));
+
+export const liftCloudTaint: Step<Survey> = ({ aim, node, operator, snapshot }) =>
+  aim.version === true &&
+  operator.contract.liftsAzureTaint &&
+  (node?.cloudTainted ?? true) &&
+  required(snapshot, 'infrastructure').platform === 'Azure' && {
+    id: 'lift-cloud-taint',
+    summary: "Lift the cloud provider's taint, which Azure's node manager may not",
+    needs: rights.editNode,
+    apply: ({ api, visit }) => removeTaint(api, visit.node, cloudTaint),
+  };
 
 /** The operator cordons a Node that it works on, and would have uncordoned it at the end. A person's cordon stays. */
 export const finishForOperator: Step<Survey> = ({ gap, node, operator }) => {
@@ -108,7 +120,7 @@ export const finishForOperator: Step<Survey> = ({ gap, node, operator }) => {
     (cordoned || labels.upgrading in node.labels) && {
       id: 'finish-for-operator',
       summary: `Lift the ${cordoned ? 'cordon' : 'upgrading label'} that the operator left on Node ${node.name}`,
-      needs: rights.editNode,
+      needs: rights.cordon(operator),
       async apply({ api }) {
         await updateNode(api, node.name, (current) =>
           labels.upgrading in current.labels ? { metadata: { labels: { [labels.upgrading]: null } } } : undefined,

@@ -3,7 +3,7 @@ import { updateNode } from '../../cluster/nodes.ts';
 import { type Right, rights } from '../../cluster/rights.ts';
 import { PluginError } from '../../errors.ts';
 import { type DrainList, type DrainOptions, podName } from '../../fleet/drain-rules.ts';
-import type { Node } from '../../fleet/model.ts';
+import type { Node, Operator } from '../../fleet/model.ts';
 import { type Change, count, type Work } from '../step.ts';
 
 /** A Node that was cordoned before stays so. */
@@ -44,7 +44,12 @@ export async function evictAll(
 }
 
 /** Without `pods` it only cordons: a node that is down cannot end its pods, and a drain would wait for ever. */
-export function drainMeanwhile({ name }: Node, pods: DrainList | undefined, options: DrainOptions): Change {
+export function drainMeanwhile(
+  operator: Operator,
+  { name }: Node,
+  pods: DrainList | undefined,
+  options: DrainOptions,
+): Change {
   return {
     id: 'drain',
     summary: pods
@@ -56,7 +61,7 @@ export function drainMeanwhile({ name }: Node, pods: DrainList | undefined, opti
     disruptive: true,
     takesDown: true,
     refusal: pods && drainRefusal(name, pods),
-    needs: [...rights.editNode, ...(pods ? evictionRights(pods, options) : [])],
+    needs: [...rights.cordon(operator), ...(pods ? evictionRights(pods, options) : [])],
     async apply(work) {
       await cordonMeanwhile(work, name);
       if (pods) await evictAll(work, name, options, (line) => work.visit.run.context.terminal.debug(1, line));

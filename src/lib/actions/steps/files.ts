@@ -4,13 +4,13 @@ import { hashOf, sizeOf } from '../../fleet/drift.ts';
 import type { HostFacts } from '../../fleet/host-facts.ts';
 import { cniStateFolder, fileName, stagedFolder } from '../../fleet/host-layout.ts';
 import { folders } from '../../fleet/files/places.ts';
-import { kubeletSkew } from '../../fleet/kubelet-skew.ts';
 import { networksOf, overlayNames } from '../../fleet/overlay-names.ts';
 import type { WantedFile } from '../../fleet/wanted-files.ts';
 import { discardWorkFolder, installStaged, unpackStaged, wipe } from '../../host/operations/files.ts';
 import { ConnectionLost } from '../../host/session.ts';
 import type { PackedFile } from '../../payload/payload.ts';
 import { shortBytes } from '../../units.ts';
+import { judgeKubelet } from '../kubelet-fit.ts';
 import { count, type Step, type Work } from '../step.ts';
 import type { Survey } from '../survey.ts';
 
@@ -94,7 +94,7 @@ export async function sendFiles(
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
     const kubelet = files.find(({ target }) => fileName(target) === 'kubelet.exe');
     const { damaged, kubeletVersion } = await unpackStaged(reach, files.map(hashOf), kubelet && hashOf(kubelet));
-    if (kubeletVersion !== null) await judgeKubelet(work, kubeletVersion);
+    if (kubeletVersion !== null) await requireFitKubelet(work, kubeletVersion);
     files = files.filter((file) => damaged.includes(hashOf(file)));
   }
 }
@@ -110,16 +110,13 @@ async function despiteDrops(transfer: () => Promise<void>): Promise<void> {
 }
 
 /** Only Windows can run the program to ask it, so this is the first moment, and nothing has been stopped yet. */
-async function judgeKubelet({ visit, signal }: Work, version: string): Promise<void> {
+async function requireFitKubelet({ visit, signal }: Work, version: string): Promise<void> {
   const { snapshot, context } = visit.run;
-  const skew = kubeletSkew(version, snapshot.parts.apiVersion?.value ?? '');
-  if (!skew) return;
-  const message = `the payload does not fit this cluster: ${skew.description} [payload/kubelet-skew]`;
-  if (!skew.unsupported) return context.terminal.warn(`${visit.name}: ${message}`);
+  const { warning, refusal } = judgeKubelet(version, snapshot);
+  if (warning) context.terminal.warn(`${visit.name}: ${warning}`);
+  if (!refusal) return;
   await wipe(await visit.reach(signal), { folders: [stagedFolder], keep: [], networks: [] });
-  throw new PluginError(message, {
-    hints: ['Nothing was stopped. Use the payload of the operator release that goes with this cluster.'],
-  });
+  throw refusal;
 }
 
 export const wipeHost: Step<Survey> = ({ gap }) =>

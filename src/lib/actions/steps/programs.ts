@@ -1,7 +1,8 @@
 import { nodeWhenPresent } from '../../cluster/nodes.ts';
 import type { NewService } from '../../fleet/services.ts';
+import { cleanupArguments, wicdProgram, type WicdSetting } from '../../fleet/wicd.ts';
 import { describeWindowsError } from '../../fleet/windows-errors.ts';
-import type { ProgramResult } from '../../host/operations/program.ts';
+import { type ProgramResult, runProgram } from '../../host/operations/program.ts';
 import { startServices } from '../../host/operations/services.ts';
 import type { Work } from '../step.ts';
 import { serviceFailure, waitFor } from '../waiting.ts';
@@ -20,6 +21,14 @@ export async function requireSuccess(
       services,
       output.slice(-5),
     );
+}
+
+export async function runWicdCleanup(work: Work, setting: WicdSetting): Promise<void> {
+  const reach = await work.visit.reach(work.signal);
+  const cleanUp = (): Promise<ProgramResult> => runProgram(reach, wicdProgram, cleanupArguments(setting));
+  // With no Node to annotate, it panics after removing a proxy's variables. The second time there are none.
+  const first = await cleanUp();
+  await requireSuccess(work, "WICD's cleanup", first.code === 0 ? first : await cleanUp(), []);
 }
 
 export async function startOrExplain(

@@ -1,9 +1,11 @@
 import { readyByNewHeartbeat } from '../../cluster/heartbeat.ts';
 import { rights } from '../../cluster/rights.ts';
-import { isRunning, serviceOn } from '../../fleet/host-facts.ts';
+import { type HostFacts, isRunning, serviceOn } from '../../fleet/host-facts.ts';
 import type { Undo } from '../../fleet/host-lease.ts';
 import { isReady } from '../../fleet/hosts.ts';
 import { wicdName } from '../../fleet/names.ts';
+import { managedServices } from '../../fleet/service-drift.ts';
+import { inStopOrder } from '../../fleet/service-order.ts';
 import { versionOf } from '../../fleet/standing.ts';
 import { describeWindowsError } from '../../fleet/windows-errors.ts';
 import { awaitServices, startServices, stopServices } from '../../host/operations/services.ts';
@@ -35,6 +37,11 @@ export async function rememberDowntime(
 
 export async function forgetDowntime({ lease }: Work): Promise<void> {
   for (const undo of lease.undo.filter(({ kind }) => kind === 'stopped-services')) await lease.forget(undo);
+}
+
+/** For the releases whose WICD, if they have one, does not do it. */
+export async function removeOwnServices({ visit, signal }: Work, facts: HostFacts): Promise<void> {
+  await stopServices(await visit.reach(signal), [], inStopOrder(managedServices(facts)));
 }
 
 export const stopHostServices: Step<Survey> = (survey) => {
@@ -107,7 +114,7 @@ export const awaitReady: Step<Survey> = ({ gap, serviceNames, node, operator }) 
   return (
     changesHost(gap) &&
     wakes &&
-    !(gap.version && !operator.contract.wicd) && {
+    !(gap.version && !operator.contract.wicdWritesVersion) && {
       id: 'await-ready',
       summary: `Wait for ${node ? `Node ${node.name}` : 'the Node'} to be Ready, with its services running`,
       needs: rights.heartbeats,

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import type { Operator } from '../model.ts';
 import { wicdName } from '../names.ts';
 import type { GeneratedFile } from '../wanted-files.ts';
-import { wicdCertificate, wicdKubeconfig } from '../wicd.ts';
+import { wicdCa, wicdCertificate, wicdKubeconfig, wicdToken } from '../wicd.ts';
 import type { HostInputs } from './inputs.ts';
 import { readDocument, sameBundle, sameSettings } from './meaning.ts';
 import { folders } from './places.ts';
@@ -29,7 +29,18 @@ export function bootstrapKubeconfig({ infrastructure, bootstrapCredentials }: Ho
   };
 }
 
-export function wicdKubeconfigFile(operator: Operator, inputs: HostInputs, nodeName?: string): GeneratedFile {
+/** How WICD logs in to the cluster. */
+export function wicdLoginFiles(operator: Operator, inputs: HostInputs, nodeName?: string): GeneratedFile[] {
+  if (operator.contract.wicdKubeconfig) return [wicdKubeconfigFile(operator, inputs, nodeName)];
+  const { ca, token } = inputs.wicdCredentials ?? { ca: Buffer.alloc(0), token: '' };
+  const file = { kind: 'generated', services: [wicdName] } as const;
+  return [
+    { ...file, target: wicdCa, content: ca, matches: (existing) => sameBundle(ca, existing) },
+    { ...file, target: wicdToken, content: Buffer.from(token), matches: (existing) => existing.toString() === token },
+  ];
+}
+
+function wicdKubeconfigFile(operator: Operator, inputs: HostInputs, nodeName?: string): GeneratedFile {
   const { ca, token } = inputs.wicdCredentials ?? { ca: Buffer.alloc(0), token: '' };
   const byToken = { server: inputs.infrastructure.internalApiUrl, ca, userName: 'wicd', user: { token } };
   const byCertificate = { ...byToken, user: { 'client-certificate': wicdCertificate, 'client-key': wicdCertificate } };

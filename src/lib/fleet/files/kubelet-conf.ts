@@ -33,12 +33,12 @@ const rows: readonly Row[] = [
     },
     gates: { RotateKubeletServerCertificate: true },
   },
-  { from: '7', until: '8', gates: { CSIMigrationAzureFile: false } },
+  { from: '7.1', until: '8', gates: { CSIMigrationAzureFile: false } },
+  { from: '7.1', until: '9', gates: { CSIMigrationvSphere: false } },
   {
     from: '7',
     until: '9',
     gates: {
-      CSIMigrationvSphere: false,
       LegacyNodeRoleBehavior: false,
       NodeDisruptionExclusion: true,
       SCTPSupport: true,

@@ -45,7 +45,7 @@ const placements: readonly Placement[] = [
   { paths: [`${wicdName}.exe`], folder: folders.k, services: [wicdName], goesTo: withWicd },
   { paths: ['wmcb.exe'], folder: folders.k, goesTo: withWmcb },
   { paths: ['powershell/wget-ignore-cert.ps1'], folder: folders.temp, goesTo: withWmcb },
-  { paths: inCni('flannel.exe'), folder: folders.cni, goesTo: (_, { contract }) => !contract.containerd },
+  { paths: inCni('flannel.exe'), folder: folders.cni, goesTo: (_, { contract }) => contract.flannel },
   { paths: ['kube-node/kubelet.exe'], folder: folders.k, services: ['kubelet'] },
   { paths: ['kube-node/kube-proxy.exe'], folder: folders.k, services: ['kube-proxy'] },
   {
@@ -96,7 +96,11 @@ const placements: readonly Placement[] = [
   { paths: inCni('win-overlay.exe'), folder: folders.cni },
   { paths: ['powershell/hns.psm1'], folder: folders.temp },
   { paths: ['powershell/gcp-get-hostname.ps1'], goesTo: withWicd, folder: folders.temp },
-  { paths: ['powershell/windows-defender-exclusion.ps1'], goesTo: withWicd, folder: folders.temp },
+  {
+    paths: ['powershell/windows-defender-exclusion.ps1'],
+    goesTo: (_, { contract }) => contract.wicdRunsContainerd,
+    folder: folders.temp,
+  },
   { paths: [networkScriptPath], goesTo: withWicd, folder: folders.temp },
   {
     paths: ['azure-cloud-node-manager.exe'],
@@ -135,6 +139,8 @@ type Wanted = { paths: readonly string[] };
 export interface PayloadContents {
   origin: string;
   files: readonly PayloadFile[];
+  /** The host keeps the network script that it has. */
+  withoutNetworkScript?: boolean;
 }
 
 /** Gives each file of the payload its place, and refuses an incomplete one. With no platform, those that all hosts get. */
@@ -152,6 +158,7 @@ export function placePayload(operator: Operator, payload: PayloadContents, platf
         services: services === 'own-name' ? [file.path.replace('.exe', '')] : services,
         heldByPods,
       });
+    else if (payload.withoutNetworkScript && paths.includes(networkScriptPath)) continue;
     else if (placement.required?.(operator) ?? true) missing.push(placement);
   }
   if (!operator.contract.wicd && !payload.files.some(({ path }) => cniTemplatePaths.includes(path)))

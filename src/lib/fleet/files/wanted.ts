@@ -1,32 +1,30 @@
-import type { PayloadFile } from '../../payload/payload.ts';
 import type { Operator } from '../model.ts';
 import type { WantedFile, WantedFiles } from '../wanted-files.ts';
 import { certificateFiles } from './certificates.ts';
 import { cloudFiles } from './cloud.ts';
 import type { HostInputs } from './inputs.ts';
-import { bootstrapKubeconfig, wicdKubeconfigFile } from './kubeconfigs.ts';
+import { bootstrapKubeconfig, wicdLoginFiles } from './kubeconfigs.ts';
 import { kubeletConf } from './kubelet-conf.ts';
 import { mirrorFiles } from './mirrors.ts';
-import { placePayload } from './placements.ts';
+import { type PayloadContents, placePayload } from './placements.ts';
 import { folders } from './places.ts';
 import { servicesNaming } from './service-command.ts';
 
 export interface WantedFilesRequest {
   operator: Operator;
   inputs: HostInputs;
-  payload: readonly PayloadFile[];
-  payloadOrigin: string;
+  payload: PayloadContents;
   /** Absent while the host has no Node. */
   nodeName?: string;
 }
 
-export function wantedFiles({ operator, inputs, payload, payloadOrigin, nodeName }: WantedFilesRequest): WantedFiles {
+export function wantedFiles({ operator, inputs, payload, nodeName }: WantedFilesRequest): WantedFiles {
   const { contract } = operator;
   const files = [
-    ...placePayload(operator, { origin: payloadOrigin, files: payload }, inputs.infrastructure.platform),
+    ...placePayload(operator, payload, inputs.infrastructure.platform),
     kubeletConf(contract.release, inputs.clusterDns),
     bootstrapKubeconfig(inputs),
-    wicdKubeconfigFile(operator, inputs, nodeName),
+    ...wicdLoginFiles(operator, inputs, nodeName),
     ...certificateFiles(operator, inputs),
     ...cloudFiles(inputs),
     ...mirrorFiles(contract, inputs.mirrors),

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { Node } from '../model.ts';
-import { annotations, labels } from '../names.ts';
+import { annotations, cloudTaint, labels } from '../names.ts';
 import { parseMetadata, writerOf } from './metadata.ts';
 import { addresses, listOf, parseAs, section, text, time } from './schema.ts';
 
@@ -42,6 +42,7 @@ export function parseNode(raw: unknown): Node {
     cordonedAt,
     upgradingSince: since('labels', labels.upgrading),
     rebootRequiredSince: since('annotations', annotations.rebootRequired),
+    cloudTainted: spec.taints.some(({ key }) => key === cloudTaint),
     providerId: spec.providerID,
     conditions: status.conditions.map((condition) => ({
       type: condition.type,

@@ -1,12 +1,16 @@
+import * as v from 'valibot';
 import { hashOf } from '../../fleet/drift.ts';
 import { type HostFacts, hostFactsSchema } from '../../fleet/host-facts.ts';
 import { clientCertificates, logFolder } from '../../fleet/host-layout.ts';
 import type { Operator } from '../../fleet/model.ts';
 import { knownServices } from '../../fleet/service-drift.ts';
 import type { WantedFiles } from '../../fleet/wanted-files.ts';
-import { type Reach, runScript, type Script } from './script.ts';
+import { NotAdministrator } from '../session.ts';
+import { type Reach, runScript } from './script.ts';
 
-const inspect: Script<HostFacts> = { name: 'inspect', reply: hostFactsSchema, timeoutMs: 300_000, changesHost: false };
+const notAdministrator = 'not an administrator';
+const reply = v.union([hostFactsSchema, v.literal(notAdministrator)]);
+const inspect = { name: 'inspect', reply, timeoutMs: 300_000, changesHost: false };
 
 export interface Questions {
   /** Without it, the slow parts are skipped: hashing files and asking for the Containers feature. */
@@ -17,14 +21,14 @@ export interface Questions {
 }
 
 /** All of a host's facts from one script, since starting PowerShell is slow. */
-export function inspectHost(
+export async function inspectHost(
   reach: Reach,
   operator: Operator,
   { wanted, probe, addresses = false }: Questions = {},
 ): Promise<HostFacts> {
   const services = knownServices(operator);
   const api = URL.parse(probe?.internalApiUrl ?? '');
-  return runScript(reach, inspect, {
+  const facts = await runScript(reach, inspect, {
     files:
       wanted?.files.map((file) => ({
         path: file.target,
@@ -43,5 +47,9 @@ export function inspectHost(
       api: api && { host: api.hostname, port: Number(api.port || 443) },
       services: services.map((name) => ({ name, logFolder: logFolder(name) })),
     },
+  });
+  if (facts !== notAdministrator) return facts;
+  throw new NotAdministrator(`the SSH user of ${reach.session.address} is not an administrator`, {
+    hints: ['Add the user to the local Administrators group.'],
   });
 }

@@ -38,7 +38,7 @@ export class RelayRoute implements Route {
   }
 
   async start(signal: AbortSignal): Promise<Container> {
-    const question = `The operator's pod is not there to carry SSH. Start a relay pod in ${this.#namespace}, for ${relayLifeSeconds / 60} minutes at most?`;
+    const question = `The operator's pod is not running. Start a relay pod in its place in ${this.#namespace}, for ${relayLifeSeconds / 60} minutes at most?`;
     this.consent ??= this.#terminal.interactive ? this.#terminal.confirm(question) : Promise.resolve(false);
     if (!(await this.consent)) throw new Error('it makes a pod, which needs consent: add --via relay');
     this.#ready ??= this.#make();

@@ -5,11 +5,14 @@ import type { Disk } from '../../windows/disk.ts';
 import type { FlagRules, Flags } from '../flags.ts';
 import type { Context } from '../program.ts';
 
+export const CLOUD_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
+
 export const KUBELET_FLAGS: FlagRules = {
   required: ['config', 'bootstrap-kubeconfig', 'kubeconfig', 'cert-dir'],
   optional: [
     'cloud-config',
     'cloud-provider',
+    'container-runtime-endpoint',
     'hostname-override',
     'image-credential-provider-bin-dir',
     'image-credential-provider-config',
@@ -48,7 +51,8 @@ interface KubeletConf {
 export function readSettings({ computer, release }: Context, flags: Flags): Settings {
   const { disk, hostname, options } = computer;
   const conf = readConf(disk, flags.get('config'));
-  if (release.generation === 'wicd' && !conf.containerRuntimeEndpoint?.startsWith('npipe://'))
+  const runtime = conf.containerRuntimeEndpoint ?? flags.get('container-runtime-endpoint');
+  if (release.generation === 'wicd' && !runtime.startsWith('npipe://'))
     throw new Error('containerRuntimeEndpoint is no pipe');
   const [, key, value, effect] = /^(.+)=(.+):(.+)$/.exec(flags.get('register-with-taints')) ?? [];
   if (flags.has('cloud-config')) disk.require(flags.get('cloud-config'));
@@ -64,7 +68,12 @@ export function readSettings({ computer, release }: Context, flags: Flags): Sett
     ).toLowerCase(),
     address,
     labels: Object.fromEntries(labels.map((label) => label.split('=') as [string, string])),
-    taints: conf.registerWithTaints ?? (key ? [{ key, value, effect }] : []),
+    taints: [
+      ...(conf.registerWithTaints ?? (key ? [{ key, value, effect }] : [])),
+      ...(flags.get('cloud-provider') === 'external'
+        ? [{ key: CLOUD_TAINT, value: 'true', effect: 'NoSchedule' }]
+        : []),
+    ],
     maxPods: conf.maxPods ?? 110,
     wantsServingCertificate: conf.serverTLSBootstrap === true,
   };

@@ -6,6 +6,8 @@ import { MANAGED } from './services.ts';
 
 export async function cleanup(context: Context, cluster: Cluster): Promise<void> {
   const { computer, release, log } = context;
+  if (!release.features.wicdOwnsNode)
+    throw new Error('the cleanup of this release deletes the Node, and its operator never runs it');
   const node = await cluster.ownNode(context).catch(() => undefined);
   if (!node) log.info('no associated node found');
   const configMaps = await cluster.servicesConfigMaps();

@@ -45,7 +45,7 @@ async function reconcile(
 
   let changed = applyVariables(context, variables, watchedVariables);
   try {
-    changed = applyCertificates(context, caBundle) || changed;
+    if (caBundle) changed = applyCertificates(context, caBundle) || changed;
   } finally {
     if (changed) await cluster.annotate(node, REBOOT_REQUIRED, '');
   }
@@ -53,6 +53,7 @@ async function reconcile(
   if (changed || !inEffect) return log.info('waiting for reboot');
 
   await reconcileServices(context, services, node);
+  if (!context.release.features.wicdOwnsNode) return;
   const ready = await poll(
     context,
     async () => {

@@ -10,7 +10,10 @@ import { Cluster } from './cluster.ts';
 import { control } from './controller.ts';
 import { reconcileServices } from './services.ts';
 
-const COMMON_FLAGS = ['kubeconfig', 'namespace'];
+const commonFlags = ({ release }: Context): string[] => [
+  ...(release.features.wicdKubeconfig ? ['kubeconfig'] : ['api-server', 'sa-ca', 'sa-token']),
+  'namespace',
+];
 const SECONDS: Record<string, number> = { h: 3600, m: 60, s: 1 };
 
 export const wicd: Program = {
@@ -30,19 +33,29 @@ export const wicd: Program = {
   async run(context) {
     const [command, ...args] = context.args;
     if (command === 'bootstrap') return bootstrap(context, args);
-    if (command === 'cleanup') return cleanup(context, connect(context, parseFlags(args, { required: COMMON_FLAGS })));
+    if (command === 'cleanup')
+      return cleanup(context, connect(context, parseFlags(args, { required: commonFlags(context) })));
     if (command === 'controller') return controller(context, args);
     throw new Error(`unknown command "${command}" for "wicd.exe"`);
   },
 };
 
-function connect(context: Context, flags: Flags, access?: Access): Cluster {
-  const api = new Api(context, access ?? readKubeconfig(context.computer.disk, flags.get('kubeconfig')));
+function readAccess({ computer: { disk } }: Context, flags: Flags): Access {
+  if (flags.has('kubeconfig')) return readKubeconfig(disk, flags.get('kubeconfig'));
+  return {
+    server: flags.get('api-server'),
+    ca: disk.read(flags.get('sa-ca')),
+    token: disk.read(flags.get('sa-token')),
+  };
+}
+
+function connect(context: Context, flags: Flags, access = readAccess(context, flags)): Cluster {
+  const api = new Api(context, access);
   return new Cluster(api, flags.get('namespace'));
 }
 
 async function bootstrap(context: Context, args: string[]): Promise<void> {
-  const flags = parseFlags(args, { required: [...COMMON_FLAGS, 'desired-version'] });
+  const flags = parseFlags(args, { required: [...commonFlags(context), 'desired-version'] });
   const cluster = connect(context, flags);
   context.log.info('bootstrapping Windows instance');
   const { services } = await cluster.manifest(flags.get('desired-version'));
@@ -53,9 +66,14 @@ async function bootstrap(context: Context, args: string[]): Promise<void> {
 }
 
 async function controller(context: Context, args: string[]): Promise<void> {
-  const { wicdCertificates } = context.release.features;
+  const { wicdCertificates, wicdKubeconfig } = context.release.features;
   const flags = parseFlags(args, {
-    required: [...COMMON_FLAGS, 'log-dir', 'ca-bundle', ...(wicdCertificates ? ['cert-dir', 'cert-duration'] : [])],
+    required: [
+      ...commonFlags(context),
+      'log-dir',
+      ...(wicdKubeconfig ? ['ca-bundle'] : []),
+      ...(wicdCertificates ? ['cert-dir', 'cert-duration'] : []),
+    ],
     optional: wicdCertificates ? ['log-file-max-size'] : [],
     switches: ['windows-service'],
   });
@@ -63,7 +81,7 @@ async function controller(context: Context, args: string[]): Promise<void> {
   connectToServices(context, flags.has('windows-service')).reportRunning();
   context.log.info('service controller running');
 
-  let access = readKubeconfig(context.computer.disk, flags.get('kubeconfig'));
+  let access = readAccess(context, flags);
   const node = await connect(context, flags, access).ownNode(context);
   if (!node) throw new Error('could not find node object associated with this instance');
   if (wicdCertificates) {

@@ -15,8 +15,7 @@ function global:Get-Service {
     $found = @(Invoke-Lab services.list | Where-Object { $_.name -like $Name })
     if (-not $found) { Write-Error "Cannot find any service with service name '$Name'." }
     foreach ($service in $found) {
-        $needed = @($service.dependencies | ForEach-Object { [pscustomobject] @{ Name = $_ } })
-        [pscustomobject] @{ Status = $service.state; Name = $service.name; ServicesDependedOn = $needed }
+        [pscustomobject] @{ Status = $service.state; Name = $service.name }
     }
 }
 
@@ -39,7 +38,11 @@ function global:Invoke-CimMethod {
 
 # Only the host's own processes: none of this machine's can be seen or ended.
 function global:Get-Process {
-    [CmdletBinding()] param([int] $Id)
+    [CmdletBinding()] param([int] $Id, [ValidateSet('MsMpEng')] $Name)
+    if ($Name) {
+        if ((Invoke-Lab computer.facts).traits.defenderRuns) { return [pscustomobject] @{ ProcessName = $Name } }
+        return Write-Error "Cannot find a process with the name $Name."
+    }
     $found = @(Invoke-Lab processes.list | Where-Object { -not $Id -or $_.pid -eq $Id })
     if ($Id -and -not $found) { Write-Error "Cannot find a process with the process identifier $Id." }
     $found | ForEach-Object { [pscustomobject] @{ Id = $_.pid; ProcessName = $_.name -replace '\.exe$'; Path = $_.path } }

@@ -1,4 +1,5 @@
 function global:Get-CimInstance([string] $ClassName, [string] $Filter) {
+    if ($env:LAB_ADMINISTRATOR -eq 'false') { throw 'Access denied' }
     switch ($ClassName) {
         Win32_Service {
             $name = if ($Filter -match "^Name='(.*)'$") { $Matches[1] }
@@ -36,6 +37,8 @@ function global:Install-WindowsFeature {
     [CmdletBinding()] param([ValidateSet('Containers')] $Name)
     Invoke-Lab computer.installContainersFeature
 }
+
+function global:Add-MpPreference([string] $ExclusionProcess) { $null = Invoke-Lab computer.excludeFromDefender @($ExclusionProcess) }
 
 function global:Rename-Computer {
     [CmdletBinding()] param([string] $NewName, [switch] $Force)

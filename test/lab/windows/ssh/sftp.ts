@@ -17,6 +17,8 @@ const PATHS_OF_EXTENSION: Record<string, number> = {
   'lsetstat@openssh.com': 1,
   'expand-path@openssh.com': 1,
 };
+/** Of Win32-OpenSSH before 8.6, which Server 2019 has. */
+const LARGEST_WRITE = 102_400;
 const FOR_WRITING = 0x2;
 const PERMISSION_DENIED = 3;
 const FAILURE = 4;
@@ -48,8 +50,9 @@ function windowsRules(computer: Computer, reply: (whole: Buffer) => void): (whol
 
     if (type === SFTP.WRITE) {
       request.bytes();
-      room -= request.rest.readUInt32BE(8);
-      return room < 0 ? refuse(FAILURE, 'Failure') : whole;
+      const size = request.rest.readUInt32BE(8);
+      room -= size;
+      return room < 0 || size > LARGEST_WRITE ? refuse(FAILURE, 'Failure') : whole;
     }
 
     const extension = type === SFTP.EXTENDED ? request.bytes().toString() : undefined;

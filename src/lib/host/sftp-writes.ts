@@ -1,0 +1,21 @@
+import { promisify } from 'node:util';
+import type { SFTPWrapper } from 'ssh2';
+
+/** 32 KiB is the largest write that every SFTP server takes, and 64 of them fill OpenSSH's window. */
+export const pipelining = { chunkSize: 32 * 1024, concurrency: 64 };
+
+/** ssh2's own `writeFile` sends 254 KiB at once, and Win32-OpenSSH before 8.6 refuses over 100 KiB. */
+
+export async function writeWhole(sftp: SFTPWrapper, path: string, content: Buffer): Promise<void> {
+  const handle = await new Promise<Buffer>((resolve, reject) =>
+    sftp.open(path, 'w', (error, opened) => (error ? reject(error) : resolve(opened))),
+  );
+  const write = promisify(sftp.write.bind(sftp));
+  const { chunkSize } = pipelining;
+  const steps = [];
+  for (let at = 0; at < content.length; at += chunkSize)
+    steps.push(write(handle, content, at, Math.min(chunkSize, content.length - at), at));
+  // The server answers in order, so the close need not wait for a round trip of its own.
+  steps.push(promisify(sftp.close.bind(sftp))(handle));
+  await Promise.all(steps);
+}
