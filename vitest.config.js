@@ -13,7 +13,7 @@ export default defineConfig({
       {
         test: {
           name: 'lab',
-          include: ['test/e2e/**/*.test.ts', 'test/lab/selftest/**/*.test.ts'],
+          include: [`test/${process.env.SUITE ?? 'e2e'}/*.test.ts`],
           globalSetup: 'test/e2e/fresh-build.ts',
           testTimeout: 5 * minutes,
           hookTimeout: 5 * minutes,

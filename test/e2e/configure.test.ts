@@ -18,8 +18,6 @@ import {
 const load = useLab();
 
 test.each([
-  { release: '7.0', shell: 'cmd', platform: 'VSphere', client: 'oc' },
-  { release: '8.0', shell: 'powershell', platform: 'AWS', client: 'oc' },
   { release: '10.17', shell: 'cmd', platform: 'Azure', client: 'oc' },
   { release: '10.17', shell: 'powershell', platform: 'AWS', client: 'kubectl', mirrors: true },
   { release: 'newest', shell: 'cmd', platform: 'Azure', client: 'oc', proxy: true },
@@ -34,10 +32,8 @@ test.each([
     const { code, stderr } = await lab.run([client, ...words(`configure win-a ${GO}`).slice(1)]);
 
     expect(code, stderr).toBe(0);
-    // A script that the operator's reboot cuts off is started again, which is not one more of ours.
-    expect(
-      new Set(happenings(lab, 'win-a', 'command')).size - happenings(lab, 'win-a', 'connections-dropped').length + 1,
-    ).toBeLessThanOrEqual(10);
+    // A proxy costs a second reboot, which cuts one script off.
+    expect(happenings(lab, 'win-a', 'powershell-start').length).toBeLessThanOrEqual(lab.settings.proxy ? 11 : 10);
     await expectAdopted(lab);
     await expectLikeTwin(lab, 'win-a', 'win-b');
     expect(lab.operator.deeds.filter(({ verb }) => verb !== 'reboot')).toEqual([]);

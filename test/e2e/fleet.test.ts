@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { hasCondition } from '../lab/api/objects.ts';
+
 import { paths } from '../lab/api/paths.ts';
 import { createMachineSet } from '../lab/cluster/machines.ts';
-import type { Lab } from '../lab/index.ts';
+
 import { patchedProgram } from '../lab/programs/index.ts';
 import { addNode } from '../lab/scenarios/hosts.ts';
 import { waitFor } from '../lab/wait.ts';
@@ -14,6 +14,7 @@ import {
   GO,
   happenings,
   json,
+  mostUnavailable,
   payloadOf,
   refuses,
   succeeds,
@@ -40,6 +41,9 @@ test('five servers join from one WSU inventory, and one that is taken out can jo
     /198.18.0.3 is not fit to join[^]*network\/api-unreachable/,
   );
   lab.host('win-c').traits.reachesApi = true;
+  lab.host('win-d').traits.administrator = false;
+  expect(await troubles(lab, `preflight 198.18.0.4 --username Administrator ${TRUST}`)).toEqual(['host/not-admin']);
+  lab.host('win-d').traits.administrator = true;
   expect(lab.writes()).toEqual([]);
 
   const { stderr } = await succeeds(
@@ -71,20 +75,6 @@ test('five servers join from one WSU inventory, and one that is taken out can jo
   await succeeds(lab, `configure 198.18.0.5 --username Administrator ${GO}`);
   await expectAdopted(lab, 'win-e');
 });
-
-/** By a watch on the API server. */
-function mostUnavailable(lab: Lab): () => number {
-  const { nodes } = lab.cluster.seen;
-  let most = 0;
-  nodes.listen(
-    () =>
-      (most = Math.max(
-        most,
-        nodes.all().filter((node) => node.spec.unschedulable || !hasCondition(node, 'Ready')).length,
-      )),
-  );
-  return () => most;
-}
 
 test('rolling changes keep to the limit when a host fails and when the run is killed, and reboot no host twice', async () => {
   const lab = await load({ scenario: 'healthy' });

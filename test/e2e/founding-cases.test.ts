@@ -49,6 +49,12 @@ test('2: the kubelet service times out at bootstrap', async () => {
     /the kubelet is 1.14 and the API server is 1.19, and Kubernetes allows/,
   );
   expect(happenings(lab, 'win-a', 'service-stopped', 'service-deleted')).toEqual([]);
+  await writePayload(
+    { ...lab.settings.release, kubernetes: 'v1.17.4', refusesFlags: true },
+    `${lab.laptop.home}/as-sent`,
+  );
+  const { stderr } = await succeeds(lab, 'configure win-a --payload as-sent --dry-run');
+  expect(stderr).toContain('the kubelet is 1.17 and the API server is 1.19');
 
   await succeeds(lab, `configure win-a ${GO}`);
   await expectAdopted(lab);
@@ -61,6 +67,7 @@ test('3: the overlay was renamed', async () => {
     namespace: 'windows-machine-config-operator',
   });
   const host = lab.host('win-a');
+  expect(await operatorLog(lab)).toContain('could not stat /payload/hybrid-overlay.exe');
   expect(host.hns.networks.map(({ name }) => name)).toEqual(['BaseOpenShiftNetwork', 'OpenShiftNetwork']);
 
   expect((await troubles(lab, `diagnose win-a ${TRUST}`))[0]).toBe('network/overlay-renamed');

@@ -70,6 +70,15 @@ export function addPod(lab: Lab, name: string, nodeName: string | undefined, { m
   });
 }
 
+/** By a watch on the API server. */
+export function mostUnavailable(lab: Lab): () => number {
+  const { nodes } = lab.cluster.seen;
+  const unavailable = () => nodes.all().filter((node) => node.spec.unschedulable || !hasCondition(node, 'Ready'));
+  let most = 0;
+  nodes.listen(() => (most = Math.max(most, unavailable().length)));
+  return () => most;
+}
+
 /** Nothing is lost, and no Lease, label, pause or pod of the plugin's is left. */
 export async function expectNothingLeft(lab: Lab) {
   const { namespace } = lab.settings;

@@ -8,6 +8,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { paths } from '../lab/api/paths.ts';
 import { connect as connectApi } from '../../src/lib/cluster/connect.ts';
+import { PATH_PREFIX } from '../lab/front/index.ts';
 import type { Lab } from '../lab/index.ts';
 import { listenOnLoopback } from '../lab/loopback.ts';
 import { waitFor } from '../lab/wait.ts';
@@ -100,6 +101,7 @@ const CASES: Record<
   'a wrong tls-server-name': [false, () => ({ KUBECONFIG: file({ 'tls-server-name': 'other.test' }) })],
   'a trailing slash': [true, () => ({ KUBECONFIG: file({ server: `${server}/` }) })],
   'a path that the server does not have': [false, () => ({ KUBECONFIG: file({ server: `${server}/k8s/clusters/x` }) })],
+  'a path that leads to the server': [true, () => ({ KUBECONFIG: file({ server: `${lab.front.url}${PATH_PREFIX}` }) })],
   JSON: [true, () => ({ KUBECONFIG: write('conf/a', JSON.stringify(config())) })],
   'a BOM and CRLF': [
     true,

@@ -28,8 +28,8 @@ const load = useLab();
 test.each([
   {
     scenario: 'locked-kubelet',
-    look: `diagnose win-a ${TRUST}`,
-    shows: 'payload/file-locked',
+    look: 'status',
+    shows: 'node/version-missing',
     fix: 'reconfigure win-a',
   },
   { scenario: 'version-missing', look: 'status', shows: 'node/version-missing', fix: 'repair --only annotations' },
@@ -91,8 +91,15 @@ test('one patched program can be tried on one node, a broken one is rolled back,
     stdout: expect.stringMatching(/kube-proxy.exe +different/),
   });
 
+  expect(await troubles(lab, 'diagnose win-a --only payload')).toEqual(['payload/drift']);
+
+  await host.services.stop('windows-instance-config-daemon');
+  await host.services.stop('containerd', { force: true });
+  host.services.delete('containerd');
+  host.services.configure('csi-proxy', { command: 'C:\\k\\csi-proxy.exe -windows-service' });
   await succeeds(lab, `reconfigure win-a ${GO}`);
   expect(readFileSync(host.path(target)).equals(content)).toBe(true);
+  expect(host.services.get('csi-proxy')?.command).toContain('-log_file');
   expect((await lab.node('win-a'))?.spec.unschedulable).toBe(true);
 });
 

@@ -61,7 +61,9 @@ test('the first-run script writes nothing, and reports where the plugin and the 
   writeFileSync(lab.host('win-a').path('C:\\k\\kubelet-ca.crt'), 'other');
   lab.forgetHistory();
   const { code, stdout } = await lab.run([process.execPath, join(projectRoot, 'scripts/first-run.js')]);
-  expect(stdout).toMatch(/and 0 failed commands[^]*file C:\\k\\kubelet-ca.crt is different/);
+  const [summary, ...differences] = stdout.split('\n\n').at(-1)!.trim().split('\n');
+  expect(summary).toBe('4 differences from what the operator wrote on win-a, and 0 failed commands');
+  expect(differences.filter((line) => !/kubelet-ca.crt|payload\/drift/.test(line))).toEqual([]);
   expect([code, lab.writes()]).toEqual([1, []]);
 });
 

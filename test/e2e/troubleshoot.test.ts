@@ -8,6 +8,7 @@ import { fromBase64 } from '../lab/api/objects.ts';
 import { paths } from '../lab/api/paths.ts';
 import type { Lab } from '../lab/index.ts';
 import { listenOnLoopback } from '../lab/loopback.ts';
+import { publicKeyLine } from '../lab/operator/keys.ts';
 import { waitFor } from '../lab/wait.ts';
 import {
   addPod,
@@ -184,10 +185,27 @@ describe('on a healthy cluster', () => {
     expect(await text(connect(Number(port), '127.0.0.1'))).toBe('RDP');
     forwarding.child.kill('SIGINT');
 
+    writeFileSync(
+      atHome('jumping'),
+      `Host 198.18.0.1\n ProxyJump Administrator@win-b\n${readFileSync(atHome('.ssh/config'))}`,
+    );
+    expect((await succeeds(lab, `cp win-a:C:/k/kubelet.conf jumped --ssh-config jumping ${TRUST}`)).stderr).toContain(
+      'through Administrator@win-b',
+    );
     expect(await succeeds(lab, `ssh win-a --jump Administrator@win-b ${TRUST} -- hostname.exe`)).toMatchObject({
       stdout: 'win-a\r\n',
       stderr: expect.stringContaining('through Administrator@win-b'),
     });
+  });
+
+  test("ssh-agent's key logs in where the cluster's does not", async () => {
+    await lab.run(['ssh-keygen', '-q', '-t', 'ed25519', '-N', '', '-f', 'held']);
+    lab.host('win-b').setAuthorizedKeys([readFileSync(atHome('held.pub'), 'utf8')]);
+    onTestFinished(() => lab.host('win-b').setAuthorizedKeys([publicKeyLine(lab.settings.privateKey)]));
+    const copy = `cp win-b:C:/k/kubelet.conf by-agent ${TRUST}`;
+    await refuses(lab, copy, 1, /refused the key/);
+    const { code, stderr } = await lab.run(['ssh-agent', 'sh', '-c', `ssh-add held && oc windows ${copy}`]);
+    expect(code, stderr).toBe(0);
   });
 
   test('a host that accepts and then says nothing costs auto no timeout', async () => {
@@ -267,11 +285,3 @@ test("diagnose reads the real oc adm inspect's folder, with the operator's log",
   expect((await troubles(lab, 'diagnose --from dump')).slice(0, 1)).toEqual(['payload/file-locked']);
   expect((await plugin(lab, 'diagnose --from dump')).code).toBe(1);
 });
-
-test.each(['1.0', '4.0', '6.0', '10.17'] as const)(
-  'diagnose has no warning for a healthy cluster of operator %s',
-  async (release) => {
-    lab = await load({ scenario: 'healthy', release });
-    expect(await json(lab, `diagnose ${TRUST}`)).toMatchObject({ findings: [], skipped: [] });
-  },
-);

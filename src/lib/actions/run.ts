@@ -27,7 +27,7 @@ export class Run {
   readonly access: Access;
   /** The names of the Leases of the hosts that the command is going to put right. */
   readonly chosen = new Set<string>();
-  /** By the name that its Node will have, each host that is about to join. */
+  /** Each host that is about to join, by what tells it from any other. */
   readonly joining = new Map<string, string>();
   /** As the command began. */
   snapshot: Snapshot;

@@ -1,12 +1,12 @@
 import { pendingCsrsOf } from '../checks/node.ts';
 import { readDrainList } from '../cluster/drain.ts';
-import { readNode } from '../cluster/nodes.ts';
+
 import { attempt } from '../cluster/snapshot.ts';
 import { PluginError } from '../errors.ts';
 import { newestKnownRelease } from '../fleet/contract.ts';
 import type { DrainList } from '../fleet/drain-rules.ts';
 import type { HostFacts } from '../fleet/host-facts.ts';
-import { internalIp, isReady } from '../fleet/hosts.ts';
+import { isReady } from '../fleet/hosts.ts';
 import type { Csr, Node } from '../fleet/model.ts';
 import { annotations } from '../fleet/names.ts';
 import { managedServices, serviceDrift } from '../fleet/service-drift.ts';
@@ -22,6 +22,7 @@ import { changesHost, findGap, type Gap } from './gap.ts';
 import { generationOf } from './generation.ts';
 import { onRelease, requireChangeable, requireSafe, requireSiblingsSafe } from './guards.ts';
 import { type Hold, holdFor } from './hold.ts';
+import { requireNewcomer, requireSameHost } from './identity.ts';
 import { judgeKubelet } from './kubelet-fit.ts';
 import { preflightBeforeJoining } from './preflight.ts';
 import { Proof } from './proof.ts';
@@ -88,7 +89,7 @@ export async function surveyHost(
   const facts = await inspectHost(login.value, operator, {
     wanted,
     probe,
-    addresses: run.options.address !== undefined,
+    addresses: run.options.address !== undefined || !node,
   });
   return { ...known, ...(await surveyFacts(visit, known, { facts, wanted, session: login.value.session }, signal)) };
 }
@@ -179,7 +180,7 @@ async function surveyFacts(
   if (kubelet.warning) warnings.push(kubelet.warning);
   if (gap.reboot === 'done')
     warnings.push('an earlier run of this command has rebooted it. To reboot it again, add --start-over');
-  if (!node) await requireOwnName(visit, gap.newName ?? facts.hostname);
+  if (!node) await requireNewcomer(visit, snapshot, facts, gap.newName);
   const exposed =
     aim.clean === true ||
     (!isComplete(host, operator) && (changesHost(gap) || gap.version || claims.includes('labels')));
@@ -200,33 +201,4 @@ async function surveyFacts(
     hold,
     pods: drains && aim.drain ? await readDrainList(api, node.name, aim.drain) : undefined,
   };
-}
-
-/** `--address` may lead to any server that takes the cluster's key, and they all do. */
-function requireSameHost({ host, run }: Visit, { addresses }: HostFacts): void {
-  const own = internalIp(host.machine?.addresses ?? []) ?? internalIp(host.node?.addresses ?? []);
-  if (run.options.address === undefined || own === undefined || addresses.includes(own)) return;
-  throw new PluginError(`${run.options.address} is not ${host.name}: it has ${addresses.join(', ')}, and not ${own}`, {
-    hints: ['Check --address.'],
-  });
-}
-
-async function requireOwnName({ run, host, name }: Visit, hostname: string): Promise<void> {
-  // On these clouds a Node is named by the metadata service.
-  if (['AWS', 'GCP'].includes(run.platform)) return;
-  const nodeName = hostname.toLowerCase();
-  const rival = run.joining.get(nodeName) ?? name;
-  run.joining.set(nodeName, rival);
-  if (rival !== name)
-    throw new PluginError(`${name} and ${rival} both call themselves ${hostname}`, {
-      hints: ['If they are one server, list it once. Otherwise rename one.'],
-    });
-  const taken = await readNode(run.context.api, nodeName);
-  if (!taken) return;
-  throw new PluginError(
-    `${host.name} calls itself ${hostname}, and Node ${nodeName} (${internalIp(taken.addresses) ?? 'no address'}) has that name`,
-    {
-      hints: ['If they are one server, name it by that Node. Otherwise rename it.'],
-    },
-  );
 }

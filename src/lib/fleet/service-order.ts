@@ -1,14 +1,14 @@
 import { type HostService, includesName } from './host-facts.ts';
 import { wicdName } from './names.ts';
 
-/** The named services and all that depend on them, since Windows will not stop one while a dependent runs. */
+/** The named services that exist, and all that depend on any of the names, since Windows will not stop one while a dependent runs. */
 export function withDependents(services: readonly HostService[], names: readonly string[]): HostService[] {
   const chosen = services.filter(({ name }) => includesName(names, name));
-  const chosenNames = chosen.map(({ name }) => name);
+
   const more = services.filter(
-    (service) => !chosen.includes(service) && service.dependencies.some((name) => includesName(chosenNames, name)),
+    (service) => !chosen.includes(service) && service.dependencies.some((name) => includesName(names, name)),
   );
-  return more.length === 0 ? chosen : withDependents(services, [...chosenNames, ...more.map(({ name }) => name)]);
+  return more.length === 0 ? chosen : withDependents(services, [...names, ...more.map(({ name }) => name)]);
 }
 
 /** Each after those that it needs. WICD is last, so that it finds nothing stopped to fight over. */

@@ -18,6 +18,9 @@ export interface Backstage {
   container(namespace: string, pod: string): Container | undefined;
 }
 
+/** The API is served below this too, as it is behind a gateway to many clusters. */
+export const PATH_PREFIX = '/k8s/clusters/lab';
+
 const POD_STREAM = /^\/api\/v1\/namespaces\/([^/]+)\/pods\/([^/]+)\/(exec|log)$/;
 
 /** The server that users' kubeconfigs name: the API server, plus what it would need a kubelet for. */
@@ -86,6 +89,7 @@ export class Front {
   }
 
   async #answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (incoming.url?.startsWith(`${PATH_PREFIX}/`)) incoming.url = incoming.url.slice(PATH_PREFIX.length);
     const body = await buffer(incoming);
     const request = requests.describeRequest(incoming, body);
     const verdict = (await this.#screen(request)) ?? this.#version(request);

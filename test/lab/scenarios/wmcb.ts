@@ -18,4 +18,7 @@ export async function failWithOldKubelet(lab: Lab): Promise<void> {
 /** The node was made when the overlay had its old names, and the payload now has the new ones. */
 export async function keepOldOverlay(lab: Lab): Promise<void> {
   await addNode(lab, 'win-a', { ...lab.settings.release, overlay: OLD_OVERLAY });
+  const missing = `/payload/${OLD_OVERLAY.program}.exe`;
+  const error = `could not stat ${missing}: stat ${missing}: no such file or directory`;
+  lab.operator.run.log.error('', 'failed to start the operator', { error });
 }

@@ -25,8 +25,7 @@ export interface HostOptions {
   build?: number;
   /** What the Machine Config Server gives a worker. */
   ignition(): Promise<string>;
-  /** Whether `user` is an administrator. True by default. */
-  administrator?: boolean;
+
   timings?: Partial<Timings>;
 }
 

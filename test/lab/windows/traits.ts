@@ -14,6 +14,8 @@ export interface Traits {
   defaultRoutes: number;
   metadataRoute: boolean;
   dhcp: boolean;
+  /** Whether the SSH user is one. */
+  administrator: boolean;
   defenderRuns: boolean;
   defenderExclusions: string[];
   /** The TCP ports that a firewall rule lets in. */
@@ -35,6 +37,7 @@ export function usualTraits(): Traits {
     defaultRoutes: 1,
     metadataRoute: true,
     dhcp: true,
+    administrator: true,
     defenderRuns: true,
     defenderExclusions: [],
     openPorts: ['22', '10250', '9182'],

@@ -44,7 +44,7 @@ export function powershellScript(computer: Computer, args: string[]): string {
     // All hosts share what pwsh learns about its own start-up.
     XDG_CACHE_HOME: join(toolsBin, '..', 'pwsh-cache'),
     LAB_DRIVE: computer.disk.root,
-    LAB_ADMINISTRATOR: String(computer.options.administrator !== false),
+    LAB_ADMINISTRATOR: String(computer.traits.administrator),
     LAB_BANNER: computer.traits.banner,
   };
   try {

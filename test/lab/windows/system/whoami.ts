@@ -13,14 +13,14 @@ const ADMINISTRATOR = [
 ];
 const USER = [['Mandatory Label\\Medium Mandatory Level', 'Label', 'S-1-16-8192', '']];
 
-export function whoami({ netbiosName, options }: Computer, args: string[]): RunResult {
+export function whoami({ netbiosName, options, traits }: Computer, args: string[]): RunResult {
   const flags = args.map((arg) => arg.toLowerCase());
   const printed = (lines: string[]): RunResult => ({ code: 0, stdout: `${lines.join('\n')}\n`, stderr: '' });
   if (flags.length === 0) return printed([`${netbiosName}\\${options.user}`.toLowerCase()]);
   if (!flags.includes('/groups'))
     return { code: 1, stdout: '', stderr: `ERROR: Invalid argument/option - '${args[0]}'.\n` };
 
-  const groups = [...EVERYBODY, ...(options.administrator === false ? USER : ADMINISTRATOR)];
+  const groups = [...EVERYBODY, ...(traits.administrator ? ADMINISTRATOR : USER)];
   const rows = flags.includes('/nh') ? groups : [HEADER, ...groups];
   if (flags.includes('csv')) return printed(rows.map((row) => `"${row.join('","')}"`));
   const table = rows.map((row) => row.map((cell, column) => cell.padEnd([38, 16, 12][column] ?? 0)).join(' '));

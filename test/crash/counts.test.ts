@@ -1,0 +1,15 @@
+import { expect, test } from 'vitest';
+import { strikeAt, WALKS } from '../e2e/crash-walk.ts';
+import { GO, succeeds, useLab } from '../e2e/harness.ts';
+
+const load = useLab();
+
+test.each(WALKS)(
+  '$command in $scenario under $release has $changes changes',
+  async ({ command, changes, ...options }) => {
+    const lab = await load(options);
+    const { reached } = strikeAt(lab, Infinity, 'SIGKILL', () => undefined);
+    await succeeds(lab, `${command} ${GO}`);
+    expect(reached).toHaveLength(changes);
+  },
+);

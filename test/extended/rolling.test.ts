@@ -1,0 +1,97 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import {
+  expectAdopted,
+  GO,
+  happenings,
+  json,
+  mostUnavailable,
+  payloadOf,
+  succeeds,
+  useLab,
+  words,
+} from '../e2e/harness.ts';
+import type { Lab } from '../lab/index.ts';
+import { patchedProgram } from '../lab/programs/index.ts';
+import { addNode } from '../lab/scenarios/hosts.ts';
+
+const load = useLab();
+const NAMES = ['win-a', 'win-b', 'win-c', 'win-d'];
+const REBOOT_REQUIRED = 'SOFTWARE\\Microsoft\\Windows\\CurrentVersion\\WindowsUpdate\\Auto Update\\RebootRequired';
+
+async function fourNodes(): Promise<Lab> {
+  const lab = await load({ scenario: 'healthy' });
+  for (const name of NAMES.slice(2)) await addNode(lab, name);
+  await lab.settle();
+  lab.forgetHistory();
+  return lab;
+}
+
+async function drift(lab: Lab) {
+  const { content, target } = payloadOf(lab, 'csi-proxy.exe');
+  for (const host of NAMES.map((name) => lab.host(name))) {
+    rmSync(host.path(target));
+    writeFileSync(host.path(target), patchedProgram(content));
+  }
+}
+
+const outcomes = async (lab: Lab, line: string) => (await json(lab, line)).hosts.map(({ outcome }) => outcome).sort();
+const reboots = (lab: Lab) => NAMES.map((name) => happenings(lab, name, 'reboot').length);
+
+test('a rolling reconfigure that is killed with a node down, and repeated, keeps to the limit', async () => {
+  const lab = await fourNodes();
+  await drift(lab);
+  const most = mostUnavailable(lab);
+  const first = lab.start(words(`reconfigure --all ${GO}`));
+  let stops = 0;
+  for (const name of NAMES)
+    lab
+      .host(name)
+      .events.on(
+        'service-stopped',
+        ({ service }) => service === 'csi-proxy' && ++stops === 2 && first.child.kill('SIGKILL'),
+      );
+  await first.ended;
+
+  expect(await outcomes(lab, `reconfigure --all ${GO}`)).toEqual(['changed', 'changed', 'changed', 'unchanged']);
+
+  expect(most()).toBe(1);
+  for (const name of NAMES) await expectAdopted(lab, name);
+});
+
+test('--max-unavailable 50% takes two of four nodes down at once, and no more', async () => {
+  const lab = await fourNodes();
+  const most = mostUnavailable(lab);
+  await succeeds(lab, `reboot -l kubernetes.io/os=windows --max-unavailable 50% --parallel 2 ${GO}`);
+  expect([most(), reboots(lab)]).toEqual([2, [1, 1, 1, 1]]);
+});
+
+test('a host that cannot come back from its reboot stops the rolling reboot', async () => {
+  const lab = await fourNodes();
+  const most = mostUnavailable(lab);
+  for (const name of NAMES)
+    lab.host(name).events.once('reboot', () => rmSync(lab.host(name).path('C:\\k\\kubelet.conf')));
+
+  expect(await outcomes(lab, `reboot --all ${GO} --timeout 30s`)).toEqual(['failed', 'skipped', 'skipped', 'skipped']);
+
+  expect([most(), reboots(lab).filter(Boolean), lab.losses]).toEqual([1, [1], []]);
+});
+
+test.each([
+  ['', ['failed', 'skipped', 'skipped', 'skipped']],
+  ['--keep-going', ['changed', 'changed', 'changed', 'failed']],
+])('after a failure, "repair %s" ends as %j', async (flag, expected) => {
+  const lab = await fourNodes();
+  await drift(lab);
+  const allow = lab.front.intercept(/^PATCH \/api\/v1\/nodes\//, () => (allow(), { status: 500 }));
+  expect(await outcomes(lab, `repair --only files ${flag} ${GO}`)).toEqual(expected);
+});
+
+test('--if-pending reboots only the host that Windows Update has left waiting, once, though its clock starts behind', async () => {
+  const lab = await fourNodes();
+  const { traits } = lab.host('win-c');
+  traits.registry[REBOOT_REQUIRED] = {};
+  traits.clockOffsetMs = -5 * 3_600_000;
+  await succeeds(lab, `reboot --all --if-pending ${GO}`);
+  expect(reboots(lab)).toEqual([0, 0, 1, 0]);
+});
