@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import type { Bench, Lab } from '../test/lab/index.ts';
 import { addNode } from '../test/lab/scenarios/hosts.ts';
 import { ensureTools } from '../test/lab/tools.ts';
+import type { Traits } from '../test/lab/windows/traits.ts';
 import { peakMemory, run, timed } from './commands.ts';
 import { farLink } from './link.ts';
-import { interleaved, limitRow, rateRow, type Row, seconds, timeRow, type Trial } from './measure.ts';
+import { interleaved, limitRow, rateRow, type Row, timeRow, type Trial } from './measure.ts';
 
 const GO = '--yes --accept-new-host-keys';
 /** The lab's own Go programs, in place of files that no service holds. */
@@ -61,18 +62,14 @@ export async function* pushRows(bench: Bench): AsyncGenerator<Row> {
   const batch = Object.keys(PROGRAMS)
     .map((name) => `put big/cni/${name} /C:/k/cni/${name}\n`)
     .join('');
-  const sftp = (config: string): Trial =>
-    fromEmpty(
-      timed(
-        lab,
-        `sftp -F ${config} -i key -oStrictHostKeyChecking=no -oUserKnownHostsFile=/dev/null -b - Administrator@${host.address}`,
-        {},
-        batch,
-      ),
-    );
+  // Our time leaves out the login, so that of a session that sends nothing is taken off this one.
+  const sftp = (config: string): Trial => {
+    const line = `sftp -F ${config} -i key -oStrictHostKeyChecking=no -oUserKnownHostsFile=/dev/null -b - Administrator@${host.address}`;
+    return fromEmpty(async () => (await timed(lab, line, {}, batch)()) - (await timed(lab, line)()));
+  };
   await ours('--via direct')();
   const [direct = NaN, theirs = NaN, viaPod = NaN] = await interleaved(
-    3,
+    7,
     ours('--via direct'),
     sftp('.ssh/config'),
     ours('--via operator'),
@@ -96,32 +93,26 @@ export async function* fleetRows(bench: Bench): AsyncGenerator<Row> {
   await lab.settle();
   await run(lab, 'oc-windows payload fetch');
   const far = await farConfig(lab, 'far', 100);
-  // All 20 stand-ins share this machine's cores, so the same run with no delay is taken off each.
-  const diagnose =
-    (names: string, config: string): Trial =>
-    () =>
-      seconds(() => lab.run(`oc-windows diagnose ${names} --via direct --ssh-config ${config} ${GO}`.split(' ')));
-  const [all = 0, allNear = 0, one = 0, oneNear = 0] = await interleaved(
-    Number(process.env.SLOW_ROUNDS ?? 3),
-    diagnose('--all', far),
-    diagnose('--all', '.ssh/config'),
-    diagnose('win-0', far),
-    diagnose('win-0', '.ssh/config'),
-  );
-  yield timeRow("`diagnose` of 20 hosts at 100 ms, with the lab's CPU time", 'ours for 1 host', [all, one], 3);
-  yield timeRow(
-    'the same, less the CPU time of the other 19',
-    'ours for 1 host',
-    [Math.max(all - allNear, 0) + oneNear, one],
-    3,
-  );
+  const diagnose = (names: string): Trial =>
+    timed(lab, `oc-windows diagnose ${names} --via direct --ssh-config ${far} ${GO}`);
+  const setTape = (tape: Traits['tape']): void => lab.cluster.hosts.all().forEach(({ traits }) => (traits.tape = tape));
+  const work = '`diagnose` of 20 hosts at 100 ms';
+  const both = (): Promise<number[]> => interleaved(3, diagnose('--all'), diagnose('win-0'));
+  setTape('record');
+  yield timeRow(`${work}, with 20 PowerShells on this machine`, 'ours for 1 host', await both(), 3);
+  setTape('replay');
+  yield timeRow(`${work}, their replies played back`, 'ours for 1 host', await both(), 3);
+  setTape(undefined);
 
   await run(lab, 'oc-windows payload fetch --to big');
-  copyFileSync(join(await ensureTools(), 'kubelet'), join(lab.laptop.home, 'big/cni/win-bridge.exe'));
-  yield limitRow(
-    'pushing 1 real kubelet to 20 hosts at once: memory',
-    await peakMemory(lab, `oc-windows payload push --all --parallel 20 --payload big ${GO}`),
-    'MB',
-    300,
-  );
+  const bin = await ensureTools();
+  let bytes = 0;
+  for (const [name, program] of Object.entries(PROGRAMS).slice(0, 2)) {
+    // The first round sends one program, and the second two that the hosts lack.
+    for (const host of lab.cluster.hosts.all()) rmSync(host.path('C:\\k\\cni\\host-local.exe'));
+    copyFileSync(join(bin, program), join(lab.laptop.home, 'big/cni', name));
+    bytes += statSync(join(bin, program)).size;
+    const memory = await peakMemory(lab, `oc-windows payload push --all --parallel 20 --payload big ${GO}`);
+    yield limitRow(`pushing ${Math.round(bytes / 1e6)} MB to 20 hosts at once: memory`, memory, 'MB', 300);
+  }
 }

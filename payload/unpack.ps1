@@ -3,17 +3,30 @@
 #include kubelet
 # Unpacks the files that were sent, and checks each hash. Gives those that are damaged, which it removes.
 
-function Expand-Gzip([string] $From, [string] $To) {
-    $packed = [IO.Compression.GZipStream]::new((Open-File $From), [IO.Compression.CompressionMode]::Decompress)
+# Unpacks and hashes on a thread of its own, so that all files do at once.
+function Start-Unpacking([string] $Sha256) {
+    $staged = "$StagedFolder\$Sha256"
+    $packed = [IO.Compression.GZipStream]::new((Open-File "$staged.gz"), [IO.Compression.CompressionMode]::Decompress)
+    $file = [IO.File]::Create((Get-NativePath $staged))
+    $hasher = [Security.Cryptography.SHA256]::Create()
+    $hashing = [Security.Cryptography.CryptoStream]::new($file, $hasher, 'Write')
+    @{ path = $staged; packed = $packed; file = $file; hasher = $hasher; hashing = $hashing; task = $packed.CopyToAsync($hashing, 1MB) }
+}
+
+# Gives the hash of what was written, or nothing if the packed file is damaged.
+function Complete-Unpacking($Job) {
     try {
-        $unpacked = [IO.File]::Create((Get-NativePath $To))
-        try { $packed.CopyTo($unpacked, 1MB); $unpacked.Flush($true) } finally { $unpacked.Dispose() }
-    } catch [IO.InvalidDataException] {
-        Write-Verbose 'The hash check that follows reports this.'
+        $Job.task.Wait()
+        $Job.hashing.FlushFinalBlock()
+        $Job.file.Flush($true)
+        [BitConverter]::ToString($Job.hasher.Hash).Replace('-', '').ToLowerInvariant()
+    } catch {
+        if ($_.Exception.GetBaseException() -isnot [IO.InvalidDataException]) { throw }
     } finally {
-        $packed.Dispose()
+        $Job.packed.Dispose()
+        $Job.file.Dispose()
     }
-    Remove-Item -LiteralPath $From -Force
+    Remove-Item -LiteralPath "$($Job.path).gz" -Force
 }
 
 # Windows runs only a file that is named as a program.
@@ -29,15 +42,16 @@ function Get-StagedKubeletVersion([string] $Sha256) {
 }
 
 Invoke-Exclusively {
+    $jobs = @{}
+    foreach ($sha256 in $Request.hashes) {
+        if (Test-File "$StagedFolder\$sha256.gz") { $jobs[$sha256] = Start-Unpacking $sha256 }
+    }
     $damaged = foreach ($sha256 in $Request.hashes) {
         $staged = "$StagedFolder\$sha256"
-        if (Test-File "$staged.gz") { Expand-Gzip "$staged.gz" $staged }
-        if (-not (Test-File $staged)) {
-            $sha256
-        } elseif ((Get-Sha256 $staged) -ne $sha256) {
-            Remove-Item -LiteralPath $staged -Force
-            $sha256
-        }
+        $found = if ($jobs[$sha256]) { Complete-Unpacking $jobs[$sha256] } elseif (Test-File $staged) { Get-Sha256 $staged }
+        if ($found -eq $sha256) { continue }
+        if (Test-File $staged) { Remove-Item -LiteralPath $staged -Force }
+        $sha256
     }
     @{ damaged = @($damaged | Where-Object { $_ }); kubeletVersion = Get-StagedKubeletVersion $Request.kubelet }
 }

@@ -30,7 +30,8 @@ const common = {
   supported: { 'dynamic-import': false },
   // Native add-ons are optional to ssh2 and ws, and oclif wants TypeScript only to run from source.
   external: ['*.node', 'cpu-features', 'bufferutil', 'utf-8-validate', 'typescript'],
-  define: { 'import.meta.dirname': '__dirname' },
+  // npm has checked Node's version, and oclif would load semver to do it again.
+  define: { 'import.meta.dirname': '__dirname', 'process.env.OCLIF_DISABLE_ENGINE_WARNING': '"1"' },
   metafile: true,
   write: false,
   logLevel: 'error',

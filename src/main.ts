@@ -16,12 +16,13 @@ export function main(client: Client): Promise<never> {
 
 /** For the build: loads what most commands need, so that it gets into the code cache. */
 export async function warmUp(): Promise<void> {
-  const [{ parse }] = await Promise.all([
+  const [{ parse }, config, { PluginHelp }] = await Promise.all([
     import('yaml'),
     loadConfig(root),
-    loadCommands(),
     import('./lib/cli/help.ts'),
+    loadCommands(),
     import('./lib/cli/status.ts'),
   ]);
   parse('users:\n- name: "a"\n  user: {}\n');
+  await Object.assign(new PluginHelp(config), { log: () => undefined }).showHelp([]);
 }

@@ -12,3 +12,8 @@ export function decodeText(buffer: Uint8Array): string {
 function decodeUtf16(littleEndian: Buffer): string {
   return littleEndian.toString('utf16le').replace(/^\uFEFF/, '');
 }
+
+/** The same order in every locale, and without the 10 ms that the first `localeCompare` takes. */
+export function compareText(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}

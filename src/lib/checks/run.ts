@@ -1,5 +1,6 @@
 import { leaseName } from '../fleet/host-lease.ts';
 import type { Parts, Snapshot } from '../fleet/snapshot.ts';
+import { compareText } from '../text.ts';
 import { annotationChecks } from './annotations.ts';
 import { byohChecks } from './byoh.ts';
 import { catalog, type FindingId, findingIds, type Severity } from './catalog.ts';
@@ -144,7 +145,7 @@ function causesFirst(findings: Finding[]): Finding[] {
   const sorted = findings.toSorted(
     (a, b) =>
       severities.indexOf(a.severity) - severities.indexOf(b.severity) ||
-      (a.host ?? '').localeCompare(b.host ?? '') ||
+      compareText(a.host ?? '', b.host ?? '') ||
       findingIds.indexOf(a.id) - findingIds.indexOf(b.id),
   );
   const index = new Map(

@@ -22,6 +22,16 @@ export function table(
   const colWidths = headers.map(
     (_, column) => cells.reduce((widest, row) => Math.max(widest, widthOf(row[column] ?? '')), 0) + gap,
   );
+  // Plain text needs only padding, and the library takes most of a millisecond a row.
+  if (cells.every((row) => row.every(isPlain)))
+    return cells
+      .map((row) =>
+        row
+          .map((cell, column) => cell.padEnd(colWidths[column] ?? 0))
+          .join('')
+          .trimEnd(),
+      )
+      .join('\n');
   const lines: string[] = [];
   for (let start = 0; start < cells.length; start += rowsAtOnce) {
     const part = new Table({ chars, style, colWidths: [...colWidths] });
@@ -31,6 +41,10 @@ export function table(
   return lines.map((line) => line.trimEnd()).join('\n');
 }
 
+function isPlain(cell: string): boolean {
+  return /^[ -~]*$/.test(cell);
+}
+
 function widthOf(cell: string): number {
-  return /^[ -~]*$/.test(cell) ? cell.length : stringWidth(printable(cell));
+  return isPlain(cell) ? cell.length : stringWidth(printable(cell));
 }

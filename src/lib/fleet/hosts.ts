@@ -1,3 +1,4 @@
+import { compareText } from '../text.ts';
 import { isIPv4 } from 'node:net';
 import type { Address, Condition, Entry, Fleet, Host, Machine, Node, Platform } from './model.ts';
 import { annotations, labels, machineApiNamespace } from './names.ts';
@@ -18,7 +19,7 @@ export function joinHosts({ machines, nodes, entries }: HostObjects): Host[] {
   const servers = pairMachines(machines ?? [], nodes.filter(isWindowsNode));
   return withEntries(servers, entries)
     .map((parts) => toHost(parts, machines !== undefined))
-    .sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
+    .sort((a, b) => compareText(a.name, b.name));
 }
 
 export function toFleet(hosts: Host[], allMachines: readonly Machine[], allNodes: readonly Node[]): Fleet {

@@ -1,3 +1,4 @@
+import { compareText } from '../text.ts';
 import { type HostService, includesName } from './host-facts.ts';
 import { wicdName } from './names.ts';
 
@@ -13,7 +14,7 @@ export function withDependents(services: readonly HostService[], names: readonly
 
 /** Each after those that it needs. WICD is last, so that it finds nothing stopped to fight over. */
 export function inStartOrder(services: readonly HostService[]): HostService[] {
-  const waiting = services.toSorted((a, b) => a.name.localeCompare(b.name, 'en'));
+  const waiting = services.toSorted((a, b) => compareText(a.name, b.name));
   const ordered: HostService[] = [];
   while (waiting.length > 0) {
     const waitingNames = waiting.map(({ name }) => name);

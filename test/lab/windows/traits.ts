@@ -27,6 +27,8 @@ export interface Traits {
   events: LoggedEvent[];
   /** Printed by every PowerShell before it does anything. */
   banner: string;
+  /** For the benchmark: a script's output is kept, or the kept one is given again with no PowerShell started. */
+  tape?: 'record' | 'replay';
 }
 
 const CURRENT_VERSION = 'SOFTWARE\\Microsoft\\Windows NT\\CurrentVersion';

@@ -36,6 +36,12 @@ export function defaultShellScript(line: string | undefined): string {
 export function powershellScript(computer: Computer, args: string[]): string {
   computer.journal.record({ type: 'powershell-start', args });
   const { dir, toolsBin } = computer.options;
+  const tape = quote(join(dir, 'tape'));
+  if (computer.traits.tape === 'replay') {
+    const script = args.at(-1) ?? '';
+    computer.disk.remove(script);
+    return `sed ${quote(`s/^<[^>]*>/<${win32.basename(script, '.ps1')}>/`)} ${tape}`;
+  }
   const variables = {
     ...sessionEnvironment(computer),
     ...QUICK_AND_QUIET,
@@ -52,7 +58,7 @@ export function powershellScript(computer: Computer, args: string[]): string {
     return [
       `export ${quote(...Object.entries(variables).map(([name, value]) => `${name}=${value}`))}`,
       `mkdir -p "$HOME"; [ -t 1 ] && exec ${pwsh}`,
-      `set -o pipefail; ${pwsh} | with_crlf`,
+      `set -o pipefail; ${pwsh} | with_crlf${computer.traits.tape ? ` | tee ${tape}` : ''}`,
     ].join('\n');
   } catch (error) {
     return replay({ code: 1, stderr: `${(error as Error).message}\n` });

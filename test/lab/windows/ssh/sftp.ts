@@ -17,7 +17,7 @@ const PATHS_OF_EXTENSION: Record<string, number> = {
   'lsetstat@openssh.com': 1,
   'expand-path@openssh.com': 1,
 };
-/** Of Win32-OpenSSH before 8.6, which Server 2019 has. */
+/** Of Win32-OpenSSH before 8.6, which Server 2019 has. A client that asks for the limits meets a newer server. */
 const LARGEST_WRITE = 102_400;
 const FOR_WRITING = 0x2;
 const PERMISSION_DENIED = 3;
@@ -40,6 +40,7 @@ export function serveSftp(computer: Computer, client: Socket): void {
 function windowsRules(computer: Computer, reply: (whole: Buffer) => void): (whole: Buffer) => Buffer | undefined {
   const { disk, processes, journal, home } = computer;
   let room = Infinity;
+  let largestWrite = LARGEST_WRITE;
 
   return (whole) => {
     const request = new PacketReader(whole);
@@ -52,10 +53,11 @@ function windowsRules(computer: Computer, reply: (whole: Buffer) => void): (whol
       request.bytes();
       const size = request.rest.readUInt32BE(8);
       room -= size;
-      return room < 0 || size > LARGEST_WRITE ? refuse(FAILURE, 'Failure') : whole;
+      return room < 0 || size > largestWrite ? refuse(FAILURE, 'Failure') : whole;
     }
 
     const extension = type === SFTP.EXTENDED ? request.bytes().toString() : undefined;
+    if (extension === 'limits@openssh.com') largestWrite = Infinity;
     const paths = Array.from({ length: pathCount(type, extension) }, () =>
       win32.resolve(
         home,
