@@ -17,7 +17,8 @@ const launchers = {
 };
 
 async function download(name) {
-  const response = await fetch(`https://nodejs.org/dist/${process.version}/${name}`);
+  const { NODEJS_ORG_MIRROR = 'https://nodejs.org/dist' } = process.env;
+  const response = await fetch(`${NODEJS_ORG_MIRROR}/${process.version}/${name}`);
   if (!response.ok) throw new Error(`cannot download ${response.url}: ${response.status}`);
   const content = Buffer.from(await response.arrayBuffer());
   const line = `${createHash('sha256').update(content).digest('hex')}  ${name}\n`;

@@ -107,6 +107,7 @@ const CASES: Record<
     true,
     () => ({ KUBECONFIG: write('conf/a', `\uFEFF${stringify(config()).replaceAll('\n', '\r\n')}`) }),
   ],
+  'CR alone': [true, () => ({ KUBECONFIG: write('conf/a', stringify(config()).replaceAll('\n', '\r')) })],
   'UTF-16': [true, () => ({ KUBECONFIG: write('conf/a', Buffer.from(`\uFEFF${stringify(config())}`, 'utf16le')) })],
   '--kubeconfig and --request-timeout': [
     true,

@@ -95,7 +95,7 @@ export function parseKubeconfig(source: string, path: string): Kubeconfig {
 
 function readYaml(source: string, path: string): unknown {
   const lineCounter = new LineCounter();
-  const document = parseDocument(source, {
+  const document = parseDocument(source.replace(/\r\n?/g, '\n'), {
     lineCounter,
     prettyErrors: false,
     uniqueKeys: false,
