@@ -18,7 +18,6 @@ import {
   refuses,
   succeeds,
   troubles,
-  TRUST,
   useLab,
   words,
 } from './harness.ts';
@@ -28,25 +27,23 @@ const load = useLab();
 test.each([
   {
     scenario: 'locked-kubelet',
-    look: 'status',
     shows: 'node/version-missing',
     fix: 'reconfigure win-a',
   },
-  { scenario: 'version-missing', look: 'status', shows: 'node/version-missing', fix: 'repair --only annotations' },
+  { scenario: 'version-missing', shows: 'node/version-missing', fix: 'repair --only annotations' },
   {
     scenario: 'machine-lost-ip',
-    look: 'status',
     shows: 'machine/no-internal-ip',
     fix: 'repair win-a --only annotations',
   },
-  { scenario: 'endpoints-empty', look: 'status', shows: 'metrics/endpoints-stale', fix: 'repair --only endpoints' },
-  { scenario: 'outdated', look: 'status', shows: 'node/version-outdated', fix: 'reconfigure win-a' },
-  { scenario: 'stopped-service', look: `diagnose win-a ${TRUST}`, shows: 'service/stopped', fix: 'repair win-a' },
+  { scenario: 'endpoints-empty', shows: 'metrics/endpoints-stale', fix: 'repair --only endpoints' },
+  { scenario: 'outdated', shows: 'node/version-outdated', fix: 'reconfigure win-a' },
+  { scenario: 'stopped-service', shows: 'node/not-ready', fix: 'repair win-a' },
 ] as const)(
   '$scenario shows as $shows, "$fix" puts it right, and a second run does nothing',
-  async ({ scenario, look, shows, fix }) => {
+  async ({ scenario, shows, fix }) => {
     const lab = await load({ scenario });
-    expect(await troubles(lab, look)).toContain(shows);
+    expect(await troubles(lab)).toContain(shows);
 
     await succeeds(lab, `${fix} ${GO}`);
 

@@ -14,7 +14,7 @@ const printed = async (line: string) => (await succeeds(lab, line)).stdout;
 test('each output format and selector gives the same hosts', async () => {
   await lab.api.patch(paths.nodes('win-b'), { metadata: { labels: { team: 'blue' } } });
   expect(parse(await printed('status -o yaml')).hosts).toEqual((await json(lab, 'status')).hosts);
-  expect(await printed('status -o name')).toBe('machine/win-a\nnode/win-b\n');
+  expect(await printed('status -o name')).toBe('machine.machine.openshift.io/win-a\nnode/win-b\n');
   expect(await printed('status -o name -l team=blue')).toBe('node/win-b\n');
   expect(await printed('status -o wide')).toMatch(/^win-b +Ready.* v1.30.4 /m);
 });

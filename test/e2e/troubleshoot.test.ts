@@ -85,6 +85,13 @@ describe('with only the route through the cluster', () => {
     expect(outcome).toMatchObject({ code: 7, stdout: 'HELLO\r\n', stderr: expect.stringMatching(/é$/) });
   });
 
+  test('ssh gives a program its arguments as they were typed', async () => {
+    expect(await lab.run(words('ssh win-a -- sh -c', 'printf "%s|" "$@"; exit 7', '-', '-a=b.c', ''))).toMatchObject({
+      code: 7,
+      stdout: expect.stringMatching(/^-a=b.c\|\|/),
+    });
+  });
+
   test('ssh --stdio carries OpenSSH itself', async () => {
     writeFileSync(atHome('key'), lab.settings.privateKey, { mode: 0o600 });
     const options = [

@@ -1,9 +1,21 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { expectAdopted, GO, happenings, refuses, succeeds, troubles, TRUST, useLab } from '../e2e/harness.ts';
+import {
+  expectAdopted,
+  GO,
+  happenings,
+  json,
+  refuses,
+  succeeds,
+  troubles,
+  TRUST,
+  useLab,
+  words,
+} from '../e2e/harness.ts';
 import { paths } from '../lab/api/paths.ts';
 import { createAuthority } from '../lab/control-plane/authority.ts';
+import { CLOUD_TAINT } from '../lab/programs/kubelet/settings.ts';
 import { projectRoot } from '../lab/tools.ts';
 
 const load = useLab();
@@ -42,13 +54,53 @@ test("with the operator's pod down and no cache, reconfigure takes the payload f
   expect(stderr).toContain('network-conf.ps1 is not checked');
   await refuses(lab, `configure win-a ${GO}`, 1, /lacks generated\/network-conf.ps1[^]*once the operator runs/);
 
+  await refuses(lab, 'payload verify win-b --yes', 1, /lacks generated\/network-conf.ps1/);
+  rmSync(lab.host('win-b').path('C:\\Temp\\network-conf.ps1'));
+  await refuses(lab, `reconfigure win-b --clean ${GO}`, 1, /win-b lacks C:\\Temp\\network-conf.ps1/);
+
   await lab.scaleOperator(1);
+  await succeeds(lab, `reconfigure win-b ${GO}`);
   await expectAdopted(lab, 'win-b');
   await succeeds(lab, 'payload fetch');
   await lab.scaleOperator(0);
   expect((await succeeds(lab, `configure win-a ${GO}`)).stderr).toContain('through a relay pod');
   await lab.scaleOperator(1);
   await expectAdopted(lab);
+});
+
+test('after Ctrl-C in the middle of --clean, the advice is the command that finishes it', async () => {
+  const lab = await load({ scenario: 'healthy', release: '5.1' });
+  const running = lab.start(words(`reconfigure win-a --clean ${GO}`));
+  lab.host('win-a').events.once('service-deleted', () => running.child.kill('SIGINT'));
+  expect((await running.ended).stderr).toMatch(/To finish: oc windows reconfigure win-a\n$/);
+  const { findings } = await json(lab, 'status');
+  expect(findings.filter(({ id }) => /left-paused|cordoned/.test(id))).toMatchObject([
+    {
+      evidence: expect.arrayContaining([expect.stringContaining('was at: Remove the services')]),
+      fix: 'oc windows reconfigure win-a',
+    },
+    { fix: 'oc windows reconfigure win-a' },
+  ]);
+
+  await succeeds(lab, `reconfigure win-a ${GO}`);
+  await expectAdopted(lab);
+  expect((await succeeds(lab, 'reconfigure win-a')).stdout).toBe('win-a: nothing to do\n');
+});
+
+test('on Azure, a cloud taint that was left is seen and lifted, and a reboot that was interrupted is not claimed twice', async () => {
+  const lab = await load({ scenario: 'healthy', platform: 'Azure' });
+  await lab.run(['oc', 'adm', 'taint', 'node', 'win-a', `${CLOUD_TAINT}=true:NoSchedule`]);
+  expect((await json(lab, 'status')).findings.map(({ id }) => id)).toContain('node/cloud-taint');
+  await succeeds(lab, 'repair --only annotations');
+  await expectAdopted(lab);
+
+  const running = lab.start(words(`reboot win-a ${GO}`));
+  lab.host('win-a').events.once('reboot', () => running.child.kill('SIGINT'));
+  await running.ended;
+  expect(await succeeds(lab, `reboot win-a ${GO}`)).toMatchObject({
+    stdout: 'win-a: nothing to do\n',
+    stderr: expect.stringContaining('--start-over'),
+  });
 });
 
 test('a kubelet that never registers ends in what was waited for, and the end of its log', async () => {

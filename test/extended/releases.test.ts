@@ -1,6 +1,18 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { addPod, expectAdopted, expectLikeTwin, GO, json, plugin, succeeds, TRUST, useLab } from '../e2e/harness.ts';
+import {
+  addPod,
+  annotate,
+  expectAdopted,
+  expectLikeTwin,
+  GO,
+  json,
+  plugin,
+  succeeds,
+  TRUST,
+  useLab,
+} from '../e2e/harness.ts';
+import { DESIRED_VERSION } from '../lab/operator/names.ts';
 import { releases } from '../lab/release/index.ts';
 import { waitFor } from '../lab/wait.ts';
 
@@ -20,6 +32,7 @@ test.each(
 
   await succeeds(lab, `configure win-a ${GO}`);
   await expectAdopted(lab);
+  expect((await succeeds(lab, 'reconfigure win-a')).stdout).toBe('win-a: nothing to do\n');
   if (generation === 'wicd') await expectLikeTwin(lab, 'win-a', 'win-b');
   expect(await json(lab, `diagnose ${TRUST}`)).toMatchObject({ findings: [], skipped: [] });
 
@@ -42,6 +55,7 @@ test.each(['3.1', '6.0', '7.0', '8.0'] as const)(
     const lab = await load({ scenario: 'byoh', release });
     const host = lab.host('win-a');
     await succeeds(lab, `configure 198.18.0.1 --username Administrator ${GO}`);
+    await annotate(lab, 'win-a', { [DESIRED_VERSION]: null });
     await succeeds(lab, `reconfigure win-a --clean ${GO}`);
     await expectAdopted(lab);
     const { docker, wicdOwnsNode } = lab.settings.release.features;

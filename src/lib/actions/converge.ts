@@ -52,7 +52,7 @@ const onTheHost: readonly Step<Survey>[] = [
   finishForOperator,
 ];
 
-const inTheCluster: readonly Step<ClusterSurvey>[] = [storeEntry, reclaimNode, approveCsrs];
+const inTheCluster: readonly Step<ClusterSurvey>[] = [storeEntry, reclaimNode, approveCsrs, liftCloudTaint];
 
 /** Once the last change has been applied, the node is up, and there is nothing to roll back. */
 function ending(changes: Change[]): Change[] {

@@ -10,7 +10,8 @@ import type { Survey } from './survey.ts';
 
 /** All that differs between the operators that run WICD and those that ran wmcb. */
 export interface Generation {
-  wantedFiles(run: Run, host: Host): Promise<WantedFiles>;
+  /** With `mayKeep`, a file that only a running operator has may be left as the host has it. */
+  wantedFiles(run: Run, host: Host, options?: { mayKeep: boolean }): Promise<WantedFiles>;
   /** Undefined when the cluster does not say. */
   wantedServices(run: Run, host: Host, facts: HostFacts, wanted?: WantedFiles): WantedService[] | undefined;
   /** Gets ready in the cluster what the host's files need. */

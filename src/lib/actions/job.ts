@@ -4,7 +4,7 @@ import { recordEvent } from '../cluster/events.ts';
 import { requireOperatorStopped } from '../cluster/pauses.ts';
 import { requireRights } from '../cluster/rights.ts';
 import { messageOf, PluginError } from '../errors.ts';
-import { describeUndo } from '../fleet/host-lease.ts';
+import { describeUndo, finishingCommand } from '../fleet/host-lease.ts';
 import { pluginCommand } from '../invocation.ts';
 import { shortDuration } from '../units.ts';
 import { HeldLease } from './held-lease.ts';
@@ -77,7 +77,7 @@ export class Job<S extends Situation> {
     throw new PluginError(message ?? '', {
       exitCode,
       cause: failure,
-      hints: [...hints, ...left, `To finish: ${pluginCommand('repair', '--only', 'operator')}`],
+      hints: [...hints, ...left, `To finish: ${finishingCommand(this.#visit.name, lease.undo)}`],
     });
   }
 
@@ -186,6 +186,7 @@ export class Job<S extends Situation> {
   /** Gives a sentence for each thing that is left. One failure does not keep the rest from being undone. */
   async #undoAll(lease: HeldLease): Promise<string[]> {
     const left: string[] = [];
+    const reached = this.results.at(-1)?.summary;
     for (const undo of inUndoOrder(lease.undo)) {
       try {
         const change = undoing(undo);
@@ -196,6 +197,8 @@ export class Job<S extends Situation> {
         left.push(`Not undone: ${describeUndo(undo)}, because ${messageOf(error)}`);
       }
     }
+    // For `status`, which says where the run was.
+    if (left.length > 0 && reached !== undefined) await lease.announce(reached).catch(() => undefined);
     return left;
   }
 }

@@ -66,7 +66,7 @@ export async function repair(run: Run, request: RepairRequest, options: RunnerOp
   const wants = (group: keyof typeof remedies): boolean => remedies[group].some((id) => ids.has(id));
   const aim: Aim = {
     claims: [...ids].flatMap((id) => claimsOf[id] ?? []),
-    version: ids.has('node/version-missing') || ids.has('node/desired-version-missing'),
+    version: ids.has('node/version-missing') || ids.has('node/desired-version-missing') || ids.has('node/cloud-taint'),
     files: wants('files') ? 'all' : undefined,
     services: wants('services'),
     csrs: wants('csrs'),
@@ -129,13 +129,13 @@ function repairAction(
   unchecked: Map<string, Finding>,
 ): Action<ClusterSurvey> {
   const action = converge('repair', 'repaired', aim);
-  const wantsNothing = !aim.files && !aim.services && !aim.csrs && !aim.claims?.length;
+  const wantsNothing = !aim.files && !aim.services && !aim.csrs && !aim.version && !aim.claims?.length;
   return {
     ...action,
     async look(visit, situation, signal) {
       const { host } = situation;
       if (!needsRemedy(host) || wantsNothing)
-        return { ...situation, host: { ...host, entry: undefined }, aim, claims: [], csrs: [] };
+        return { ...situation, host: { ...host, entry: undefined }, aim: {}, claims: [], csrs: [] };
       const survey = await action.look(visit, situation, signal);
       if (survey.unchecked) unchecked.set(host.name, notChecked(host, survey.unchecked));
       else unchecked.delete(host.name);

@@ -6,6 +6,7 @@ import { PluginError } from '../errors.ts';
 import { newestKnownRelease } from '../fleet/contract.ts';
 import type { DrainList } from '../fleet/drain-rules.ts';
 import type { HostFacts } from '../fleet/host-facts.ts';
+import { leaseName } from '../fleet/host-lease.ts';
 import { isReady } from '../fleet/hosts.ts';
 import type { Csr, Node } from '../fleet/model.ts';
 import { annotations } from '../fleet/names.ts';
@@ -15,6 +16,7 @@ import { isComplete, versionOf } from '../fleet/standing.ts';
 import type { WantedFiles } from '../fleet/wanted-files.ts';
 import { inspectHost } from '../host/operations/inspect.ts';
 import type { Session } from '../host/session.ts';
+import { pluginCommand } from '../invocation.ts';
 import type { Payload } from '../payload/payload.ts';
 import type { Aim, Claim } from './aim.ts';
 import { wrongClaims } from './claims.ts';
@@ -78,7 +80,7 @@ export async function surveyHost(
   const login = await attempt(visit.reach(signal));
   if (login.error && aim.hostIsOptional && !vouches) return { ...known, unchecked: login.error };
   if (login.error) throw login.error;
-  const wanted = needsFiles ? await generationOf(operator).wantedFiles(run, host) : undefined;
+  const wanted = needsFiles ? await generationOf(operator).wantedFiles(run, host, { mayKeep: true }) : undefined;
   const probe =
     !node && !visit.preflown
       ? {
@@ -91,7 +93,19 @@ export async function surveyHost(
     probe,
     addresses: run.options.address !== undefined || !node,
   });
-  return { ...known, ...(await surveyFacts(visit, known, { facts, wanted, session: login.value.session }, signal)) };
+  if (wanted?.kept && !facts.files.some(({ path }) => path === wanted.kept))
+    throw new PluginError(`${host.name} lacks ${wanted.kept}, and only a running operator has a copy`, {
+      hints: [`Get the operator running first. To see why it is not: ${pluginCommand('status')}`],
+    });
+  const survey = {
+    ...known,
+    ...(await surveyFacts(visit, known, { facts, wanted, session: login.value.session }, signal)),
+  };
+  // With no Lease left, the earlier run has brought the node back too.
+  const isOver =
+    survey.gap.reboot === 'done' &&
+    !required(situation.snapshot, 'leases').some(({ name }) => name === leaseName(host));
+  return isOver ? { ...known, warnings: survey.warnings } : survey;
 }
 
 async function surveyCluster({ run }: Visit, situation: Situation, aim: Aim): Promise<ClusterSurvey> {

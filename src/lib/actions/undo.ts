@@ -77,7 +77,9 @@ async function bringBack(
     const reach = await visit.reach(signal);
     const facts = await inspectHost(reach, visit.run.operator);
     if (services.some((name) => !serviceOn(facts, name)))
-      throw new PluginError(`the node was taken apart. To finish it: ${pluginCommand('reconfigure', node.name)}`);
+      throw new PluginError(
+        `the node was taken apart, and only ${pluginCommand('reconfigure', node.name)} can build it again`,
+      );
     const upgraded = upgrade !== undefined && versionOf(node) === upgrade.to;
     if (facts.unfinishedSwap && upgraded) await discardWorkFolder(reach);
     else if (facts.unfinishedSwap) {

@@ -15,6 +15,8 @@ export class Visit {
   host: Host;
   /** Known once the host has a Node, or a kubelet that is about to make one. */
   nodeName: string | undefined;
+  /** Known once this run has bootstrapped the kubelet. */
+  kubeletCommand: string | undefined;
   rollout: Rollout | undefined;
   /** The slow questions of preflight are asked once. */
   preflown = false;

@@ -32,6 +32,7 @@ export const catalog = {
   'node/desired-version-missing': ['warning', 'The Node has no desired-version, so WICD is idle'],
   'node/username-invalid': ['warning', 'The username annotation is missing or cannot be decrypted'],
   'node/label-missing': ['warning', 'The Node lacks the os_id, worker or byoh label'],
+  'node/cloud-taint': ['warning', "A configured Node on Azure still has the cloud provider's taint"],
   'node/kubelet-skew': ['error', "The kubelet's version is outside Kubernetes' skew policy"],
   'node/cordoned': ['info', 'The Node is unschedulable'],
   'node/upgrade-stuck': [

@@ -2,7 +2,7 @@ import type { FindingId } from './catalog.ts';
 
 /** For each symptom, what may cause it, the likeliest first. A cause is on the same host, or on the cluster. */
 export const causes: Partial<Record<FindingId, readonly FindingId[]>> = {
-  'operator/not-ready': ['operator/left-paused', 'cluster/network-type', 'cluster/hybrid-overlay-missing'],
+  'operator/not-ready': ['cluster/network-type', 'cluster/hybrid-overlay-missing'],
   'machine/no-internal-ip': ['host/vmtools-excludes-nics'],
   'machine/no-node': [
     'machine/no-internal-ip',

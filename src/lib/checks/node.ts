@@ -1,7 +1,7 @@
 import { isReady, readyCondition } from '../fleet/hosts.ts';
 import { kubeletSkew } from '../fleet/kubelet-skew.ts';
 import type { Csr, Host } from '../fleet/model.ts';
-import { annotations } from '../fleet/names.ts';
+import { annotations, cloudTaint } from '../fleet/names.ts';
 import { csrKind } from '../fleet/signers.ts';
 import { pluginCommand } from '../invocation.ts';
 import { isBeingConfigured } from './annotations.ts';
@@ -32,6 +32,19 @@ export const nodeChecks: Check[] = [
       }
     );
   }),
+  nodeCheck(
+    'node/cloud-taint',
+    ['operator', 'infrastructure'],
+    (host, { operator, infrastructure, now }) =>
+      infrastructure.platform === 'Azure' &&
+      operator.contract.liftsAzureTaint &&
+      host.node.cloudTainted &&
+      annotations.version in host.node.annotations && {
+        summary: `Node ${host.name} takes no pods: it still has the taint ${cloudTaint}`,
+        severity: infoWhile(isBeingConfigured(host, now)),
+        fix: pluginCommand('repair', host.name, '--only', 'annotations'),
+      },
+  ),
   nodeCheck('node/kubelet-skew', ['apiVersion'], ({ node, name }, { apiVersion }) => {
     const skew = kubeletSkew(node.kubeletVersion ?? '', apiVersion);
     return skew?.unsupported && { summary: `On ${name}, ${skew.description}`, fix: pluginCommand('reconfigure', name) };

@@ -1,8 +1,8 @@
 import { newestKnownRelease, type Release } from '../fleet/contract.ts';
-import { describeUndo, leaseName } from '../fleet/host-lease.ts';
+import { describeUndo, finishingCommand, leaseName } from '../fleet/host-lease.ts';
 import { operatorName } from '../fleet/names.ts';
 import { parsePause } from '../fleet/pause.ts';
-import { clientCommand, pluginCommand } from '../invocation.ts';
+import { clientCommand } from '../invocation.ts';
 import { ago, type Check, check, infoWhile, sentence } from './check.ts';
 
 function openShiftFor([major, minor]: Release): string {
@@ -29,8 +29,8 @@ export const operatorChecks: Check[] = [
     ['installed'],
     ({ installed }) =>
       !installed && {
-        summary: 'The Windows Machine Config Operator is not installed',
-        fix: 'Install it from OperatorHub.',
+        summary: 'The Windows Machine Config Operator was not found',
+        fix: 'If you gave -n, leave it out, and every namespace is searched. Otherwise install it from OperatorHub.',
       },
   ),
   check('operator/left-paused', ['leases'], ({ leases, hosts, now }) =>
@@ -39,14 +39,14 @@ export const operatorChecks: Check[] = [
         abandoned &&
         record?.undo.length !== 0 && {
           host: hosts.find((host) => leaseName(host) === name),
-          summary: `${record?.command ?? 'A command'} on ${record?.host ?? name} was cut off, and left things to undo`,
+          summary: `${record?.command ?? 'A command'} on ${record?.host ?? name} did not finish, and left things to undo`,
           evidence: [
             `${holder} began it ${ago(acquiredAt, now)}${record?.change ? `, and was at: ${record.change}` : ''}`,
             ...(record?.undo.map(describeUndo).map(sentence) ?? [
               `Lease ${name} is in a form that only a newer plugin reads`,
             ]),
           ],
-          fix: pluginCommand('repair', '--only', 'operator'),
+          fix: finishingCommand(record?.host ?? name, record?.undo ?? []),
         },
     ),
   ),

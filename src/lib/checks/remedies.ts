@@ -8,6 +8,7 @@ export const remedies = {
     'node/key-hash-mismatch',
     'node/username-invalid',
     'node/label-missing',
+    'node/cloud-taint',
     'node/upgrade-stuck',
   ],
   endpoints: ['metrics/endpoints-stale'],

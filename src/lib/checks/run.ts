@@ -1,4 +1,4 @@
-import { leaseName } from '../fleet/host-lease.ts';
+import { finishingCommand, leaseName } from '../fleet/host-lease.ts';
 import type { Parts, Snapshot } from '../fleet/snapshot.ts';
 import { compareText } from '../text.ts';
 import { annotationChecks } from './annotations.ts';
@@ -115,8 +115,16 @@ function toFinding(
     fix: fix ?? null,
     causedBy: null,
   };
-  const lease = host && parts.leases?.value?.find(({ name, abandoned }) => !abandoned && name === leaseName(host));
-  if (!lease || !/^(node|network|service|payload)\/|no-node/.test(id) || id === 'node/key-hash-mismatch')
+  const lease = host && parts.leases?.value?.find(({ name }) => name === leaseName(host));
+  const { host: name = '', undo = [] } = lease?.record ?? {};
+  if (lease?.abandoned && id === 'node/cordoned' && undo.length > 0)
+    return { ...finding, fix: finishingCommand(name, undo) };
+  if (
+    !lease ||
+    lease.abandoned ||
+    !/^(node|network|service|payload)\/|no-node/.test(id) ||
+    id === 'node/key-hash-mismatch'
+  )
     return finding;
   return {
     ...finding,

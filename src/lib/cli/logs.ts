@@ -86,7 +86,9 @@ async function showFile(
   await printAll(run, lastOf([...held, ...(follow || !isRecent ? [] : lines.rest())], tail));
   if (!request.cursor && !follow)
     throw new PluginError(`${host.name} has no log in ${request.folder}`, {
-      hints: [`It may log to Windows instead: ${pluginCommand('logs', host.name, 'events')}`],
+      hints: [
+        `This release may not run ${service}, or it logs to Windows: ${pluginCommand('logs', host.name, 'events')}`,
+      ],
     });
   request.cursor ??= { path: '', position: 0, head: '' };
   while (follow)
@@ -124,6 +126,7 @@ async function showOperatorLines(run: Run, host: Host, { follow, tail, sinceMs }
   for await (const line of ownLines({ sinceSeconds }))
     held = tail < 0 ? (held.push(line), held) : lastOf([...held, line], tail);
   await printAll(run, held);
+  if (held.length === 0 && tail !== 0) run.context.terminal.note(`The operator's log has no line about ${host.name}.`);
   if (!follow) return;
   // The two requests overlap, so that no line falls between them.
   for await (const line of ownLines({ follow: 'true', sinceSeconds: '2' }))

@@ -14,3 +14,5 @@ export const containerdService: NewService = {
   ].join(' '),
   defenderExclusion: program,
 };
+
+export const defenderNote = 'as the operator does, exclude containerd from Defender where that runs';

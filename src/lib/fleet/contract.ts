@@ -20,10 +20,11 @@ const features = {
   /** Before this, a Machine whose Node has another version is deleted. */
   upgradesInPlace: { from: '6.0.1' },
   wicd: { from: '7' },
-  /** Before these, the operator does it itself. WICD 7.0 has a `cleanup` too, but that one deletes the Node. */
+  /** Before these, the operator does it itself. */
   wicdRunsContainerd: { from: '7.1' },
   wicdWritesVersion: { from: '7.1' },
-  wicdCleansUp: { from: '7.1' },
+  /** Before this, WICD's `cleanup` fails for a Node with no `desired-version`, and in 7.0 it deletes the Node. */
+  wicdCleansUp: { from: '7.2', except: ['8.0.0'] },
   /** Before this, WICD takes the API server, its CA and a token as three flags, and the token is the one that OpenShift made. */
   wicdKubeconfig: { from: '7.2', except: ['8.0.0'] },
   ignoreLabel: { from: '7' },

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { pluginCommand } from '../invocation.ts';
 import type { Host, Metadata } from './model.ts';
 
 export const leaseLabel = 'oc-windows/lease';
@@ -17,6 +18,8 @@ const undoSchema = v.variant('kind', [
     nodeWasReady: v.boolean(),
     /** The host's, before it was told to reboot. */
     bootTime: v.optional(v.number()),
+    /** Services are being removed, so there may be no way back. */
+    removes: v.optional(v.boolean()),
     upgrade: v.optional(v.object({ from: v.string(), to: v.string(), daemonCommand: v.optional(v.string()) })),
   }),
 ]);
@@ -59,6 +62,13 @@ export function leaseName({ machine, entry, name }: Host): string {
   return `oc-windows-${(machine?.name ?? entry?.address ?? name).toLowerCase().replace(/[^a-z0-9.-]|\.$/g, '-')}`
     .slice(0, 253)
     .replace(/[.-]+$/, '');
+}
+
+/** The command that finishes what a run on `host` has left. */
+export function finishingCommand(host: string, undo: readonly Undo[]): string {
+  return undo.some((each) => each.kind === 'stopped-services' && each.removes)
+    ? pluginCommand('reconfigure', host)
+    : pluginCommand('repair', '--only', 'operator');
 }
 
 export function describeUndo(undo: Undo): string {

@@ -141,7 +141,9 @@ export class Access {
       if (byAgent) return { connection: byAgent, route: route?.name ?? '' };
       throw new LoginRefused(`cannot log in to ${title} as ${user}: the host refused the key in ${key.origin}`, {
         hints: [
-          `The key may have changed since this machine was made. To try another: ${pluginCommand('ssh', host.name, '-i', 'KEY')}`,
+          (host.machine ?? host.node)
+            ? `The key may have changed since this machine was made. To try another: ${pluginCommand('ssh', host.name, '-i', 'KEY')}`
+            : `Check the user's name, and that administrators_authorized_keys has the cluster's public key. To try another key: ${pluginCommand('preflight', host.name, '--username', user, '-i', 'KEY')}`,
         ],
       });
     };

@@ -87,6 +87,7 @@ export function distinct(listed: readonly Listed[], fallback?: string): Server[]
       throw badLine(
         line,
         `${/^[\d.,]{1,20}$/.test(typed) ? typed : typed === '' ? 'an empty address' : 'the address'} is neither an IPv4 address nor a DNS name`,
+        ...(/:\d+$/.test(typed) ? ['Leave out the port: the operator always uses 22.'] : []),
       );
     if (username !== undefined && !isUsername(username))
       throw badLine(line, `the user of ${address} is not a Windows user name`);

@@ -1,1 +1,1 @@
-export { brokenProgram, patchedProgram, readBuild } from './executable.ts';
+export { brokenProgram, patchedProgram } from './executable.ts';

@@ -1,3 +1,4 @@
+import { hasCondition, type Node } from '../api/objects.ts';
 import { paths } from '../api/paths.ts';
 import type { Lab } from '../lab.ts';
 import { claimNode, put } from '../operator/host-work.ts';
@@ -102,9 +103,14 @@ const SCENARIOS = {
     build: besideHealthy((lab) => addNode(lab, 'win-a', withVersion(lab.settings.release, '10.16.1-0c7d2e1'))),
   },
   'stopped-service': {
-    about: 'kube-proxy and WICD are stopped on win-a',
+    about: 'WICD and the kubelet, and so the services that need it, are stopped on win-a',
     build: afterHealthy(async (lab) => {
-      for (const name of ['windows-instance-config-daemon', 'kube-proxy']) await lab.host('win-a').services.stop(name);
+      for (const name of ['windows-instance-config-daemon', 'kubelet'])
+        await lab.host('win-a').services.stop(name, { force: true });
+      await waitFor(
+        'the Node to go silent',
+        async () => !hasCondition(await lab.api.read<Node>(paths.nodes('win-a')), 'Ready'),
+      );
     }),
   },
   'legacy-new-machine': { about: 'as new-machine, under operator 4.0', options: { release: '4.0' }, build: newMachine },

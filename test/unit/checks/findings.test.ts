@@ -151,6 +151,9 @@ const CASES = {
     (c) => release(c, 4, 0, 0) && delete c.node.annotations[`${W}username`],
   ],
   'node/label-missing': unlessFresh((c) => delete c.node.labels['node-role.kubernetes.io/worker']),
+  'node/cloud-taint': ['Azure', 'AWS'].map(
+    (platform) => (c) => set(c.infrastructure, { platform }) && (c.node.cloudTainted = true),
+  ),
   'node/kubelet-skew': [(c) => (c.node.kubeletVersion = 'v1.31.0'), (c) => (c.node.kubeletVersion = 'v1.27.9+abc')],
   'node/cordoned': [(c) => (c.node.unschedulable = true), notReady],
   'node/upgrade-stuck': [upgrading(90), upgrading(5)],
@@ -215,10 +218,7 @@ const CASES = {
   ],
   'host/hostname-invalid': [(c) => (c.reports.own.facts.hostname = 'OWN'), (c) => (c.facts.hostname = 'EC2AMAZ-1')],
   'host/reverse-dns': [(c) => c.reports.own.facts.probe.reverseNames.pop(), (c) => c.probe.reverseNames.pop()],
-  'host/containers-feature-off': [
-    (c) => (c.facts.containersFeature = false),
-    (c) => set(c.facts, { containersFeature: false, administrator: false }),
-  ],
+  'host/containers-feature-off': [(c) => (c.facts.containersFeature = false), failure('not-admin')],
   'host/runtime-conflict': ['C:\\Program Files\\containerd\\containerd.exe', 'C:\\k\\\\containerd\\containerd.exe'].map(
     (command) => (c) => c.facts.services.push({ name: 'containerd', command }),
   ),

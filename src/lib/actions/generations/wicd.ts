@@ -1,7 +1,7 @@
 import { createWicdToken } from '../../cluster/host-inputs.ts';
 import { updateNode } from '../../cluster/nodes.ts';
 import { rights } from '../../cluster/rights.ts';
-import { containerdService } from '../../fleet/containerd.ts';
+import { containerdService, defenderNote } from '../../fleet/containerd.ts';
 import { networkScriptPath } from '../../fleet/files/placements.ts';
 import { wantedFiles } from '../../fleet/files/wanted.ts';
 import { annotations, wicdName } from '../../fleet/names.ts';
@@ -29,11 +29,12 @@ function startContainerd(work: Work): Promise<void> {
 }
 
 export const wicd: Generation = {
-  async wantedFiles(run, host) {
+  async wantedFiles(run, host, { mayKeep } = { mayKeep: false }) {
     const [payload, inputs] = await Promise.all([run.payload(), run.inputs()]);
     const { origin, files } = payload;
     // Only a running operator has that script, and a node of its version got it from there.
     const withoutNetworkScript =
+      mayKeep &&
       !files.some(({ path }) => path === networkScriptPath) &&
       host.node !== undefined &&
       versionOf(host.node) === run.operator.version;
@@ -65,7 +66,7 @@ export const wicd: Generation = {
   removeServices: ({ gap, operator, snapshot, facts }) =>
     gap.takeApart && {
       id: 'remove-services',
-      summary: 'Remove the services, and end the containers',
+      summary: `Remove the services${operator.contract.wicdCleansUp ? ', and end the containers' : ''}`,
       disruptive: !gap.join,
       async apply(work) {
         if (!operator.contract.wicdCleansUp) return removeOwnServices(work, facts);
@@ -84,6 +85,7 @@ export const wicd: Generation = {
     gap.rebuild && {
       id: 'bootstrap',
       summary: 'Start containerd and the kubelet, through WICD',
+      details: operator.contract.wicdRunsContainerd ? [] : [defenderNote],
       async apply(work) {
         if (!operator.contract.wicdRunsContainerd) await startContainerd(work);
         const result = await runProgram(
@@ -102,7 +104,12 @@ export const wicd: Generation = {
       !operator.contract.wicdRunsContainerd && !gap.rebuild && gap.undefinedServices.includes(containerdService.name);
     const setsDesired = gap.desiredVersion && operator.version !== undefined;
     return [
-      definesContainerd && { id: 'define-containerd', summary: 'Define and start containerd', apply: startContainerd },
+      definesContainerd && {
+        id: 'define-containerd',
+        summary: 'Define and start containerd',
+        details: [defenderNote],
+        apply: startContainerd,
+      },
       setsDesired && {
         id: 'set-desired-version',
         summary: `Set desired-version to ${operator.version}`,
@@ -116,7 +123,9 @@ export const wicd: Generation = {
       gap.startsDaemon && {
         id: 'start-daemon',
         summary: gap.undefinedServices.length > 0 ? 'Start WICD, which defines and starts the services' : 'Start WICD',
-        details: node ? gap.undefinedServices : [],
+        details: gap.undefinedServices.filter(
+          (name) => node && (operator.contract.wicdRunsContainerd || name !== containerdService.name),
+        ),
         needs: operator.contract.wicdCertificates ? rights.approve : [],
         async apply(work) {
           await updateNode(work.api, work.visit.node, (current) => requireRightHash(work.api, operator, current));

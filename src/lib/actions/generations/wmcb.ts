@@ -1,6 +1,7 @@
 import { readServiceNetwork } from '../../cluster/host-inputs.ts';
 import { nodeWhen, requireNode } from '../../cluster/nodes.ts';
 import { PluginError } from '../../errors.ts';
+import { defenderNote } from '../../fleet/containerd.ts';
 import { clusterDnsOf } from '../../fleet/files/parse-inputs.ts';
 import { cniTemplatePaths, placePayload } from '../../fleet/files/placements.ts';
 import { folders } from '../../fleet/files/places.ts';
@@ -26,7 +27,7 @@ import { stopServices } from '../../host/operations/services.ts';
 import type { Generation } from '../generation.ts';
 import type { Run } from '../run.ts';
 import type { Work } from '../step.ts';
-import { sendFiles } from '../steps/files.ts';
+import { keepsOldFiles, sendFiles } from '../steps/files.ts';
 import { learnNodeName, requireSuccess, startOrExplain } from '../steps/programs.ts';
 import { removeOwnServices } from '../steps/services.ts';
 import type { Survey } from '../survey.ts';
@@ -38,6 +39,7 @@ function settingOf(
   { node }: Host,
   facts: HostFacts,
   wanted?: WantedFiles,
+  kubeletCommand = serviceOn(facts, 'kubelet')?.command ?? '',
 ): WmcbSetting {
   const names =
     overlayNames.find(({ service }) =>
@@ -45,9 +47,7 @@ function settingOf(
     ) ?? overlayNames[0];
   return {
     operator,
-    needsNodeManager:
-      platform === 'Azure' &&
-      (node?.cloudTainted === true || /--cloud-provider[= ]external/.test(serviceOn(facts, 'kubelet')?.command ?? '')),
+    needsNodeManager: platform === 'Azure' && /--cloud-provider[= ]external/.test(kubeletCommand),
     overlay: names.service,
     vxlanPort: required(snapshot, 'hybridOverlay').vxlanPort,
     node: node?.name,
@@ -97,6 +97,7 @@ export const wmcb: Generation = {
     bootstraps(survey) && {
       id: 'bootstrap',
       summary: 'Start the kubelet, through wmcb',
+      details: survey.operator.contract.containerd ? [defenderNote] : [],
       async apply(work) {
         const { api, visit, signal } = work;
         const { host, snapshot, facts, wanted } = survey;
@@ -127,13 +128,14 @@ export const wmcb: Generation = {
     },
 };
 
-async function configureNetwork(work: Work, { host, facts, wanted, operator }: Survey): Promise<void> {
+async function configureNetwork(work: Work, survey: Survey): Promise<void> {
+  const { host, facts, wanted, operator } = survey;
   const { api, visit, signal } = work;
   const reach = await visit.reach(signal);
   const node = await waitFor(work, 'OVN to give the Node a subnet', [], (api) =>
     nodeWhen(api, visit.node, (node) => subnetOf(node) !== undefined),
   );
-  const setting = settingOf(visit.run, { ...host, node }, facts, wanted);
+  const setting = settingOf(visit.run, { ...host, node }, facts, wanted, visit.kubeletCommand);
   await startStage(work, setting, 'first');
   await startStage(work, setting, 'node');
   const vip = await waitFor(work, "the overlay's HNS networks", [setting.overlay], async (api, signal) => {
@@ -145,7 +147,7 @@ async function configureNetwork(work: Work, { host, facts, wanted, operator }: S
   });
   const file = await cniConfigOf(visit.run, await requireNode(api, node.name), signal, vip.network);
   await sendFiles(work, [file]);
-  await installStaged(reach, { files: [file], final: false });
+  await installStaged(reach, { files: [file], final: !keepsOldFiles(survey) });
   if (!operator.contract.containerd)
     await requireSuccess(work, 'wmcb configure-cni', await configureCni(work, setting), ['kubelet']);
   await startStage(work, setting, 'node');

@@ -99,7 +99,7 @@ export const approveCsrs: Step<ClusterSurvey> = ({ csrs }) =>
     apply: ({ api }) => approveCsr(api, csr),
   }));
 
-export const liftCloudTaint: Step<Survey> = ({ aim, node, operator, snapshot }) =>
+export const liftCloudTaint: Step<ClusterSurvey> = ({ aim, node, operator, snapshot }) =>
   aim.version === true &&
   operator.contract.liftsAzureTaint &&
   (node?.cloudTainted ?? true) &&

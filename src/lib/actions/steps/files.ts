@@ -183,8 +183,13 @@ export const installFiles: Step<Survey> = (survey) => {
   );
 };
 
+/** Until the last step. */
+export function keepsOldFiles(survey: Survey): boolean {
+  return installs(survey) ? !isFinal(survey) : survey.gap.untidy;
+}
+
 export const discardOldFiles: Step<Survey> = (survey) =>
-  (installs(survey) ? !isFinal(survey) : survey.gap.untidy) && {
+  keepsOldFiles(survey) && {
     id: 'discard-old-files',
     summary: 'Discard the old files',
     apply: async ({ visit, signal }) => discardWorkFolder(await visit.reach(signal)),

@@ -54,6 +54,7 @@ export async function learnNodeName(work: Work, { kubeletCommand, hostname }: Pr
     : undefined;
   const name = (/--hostname-override[= ]"?([^\s"]+)/.exec(kubeletCommand)?.[1] ?? byCloud ?? hostname).toLowerCase();
   work.visit.nodeName ??= name;
+  work.visit.kubeletCommand = kubeletCommand;
   await waitFor(work, `the kubelet to register Node ${work.visit.node}`, ['kubelet'], (api) =>
     nodeWhenPresent(api, work.visit.node),
   );

@@ -29,6 +29,7 @@ export async function rememberDowntime(
     kind: 'stopped-services',
     services: [...new Set([...(earlier?.services ?? []), ...services])],
     ...(bootTime !== undefined && { bootTime }),
+    ...((earlier?.removes === true || gap.takeApart || gap.remove.length > 0) && { removes: true }),
     nodeWasReady: earlier?.nodeWasReady ?? (node !== undefined && isReady(node)),
     ...((earlier?.upgrade ?? upgrade) && { upgrade: earlier?.upgrade ?? upgrade }),
   };

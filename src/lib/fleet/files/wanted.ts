@@ -6,7 +6,7 @@ import type { HostInputs } from './inputs.ts';
 import { bootstrapKubeconfig, wicdLoginFiles } from './kubeconfigs.ts';
 import { kubeletConf } from './kubelet-conf.ts';
 import { mirrorFiles } from './mirrors.ts';
-import { type PayloadContents, placePayload } from './placements.ts';
+import { networkScriptPath, type PayloadContents, placePayload, targetOf } from './placements.ts';
 import { folders } from './places.ts';
 import { servicesNaming } from './service-command.ts';
 
@@ -35,7 +35,12 @@ export function wantedFiles({ operator, inputs, payload, nodeName }: WantedFiles
   ];
   // Sorting puts each folder after its parent.
   const all = new Set([...files.map(folderOf), ...ownedFolders, ...workingFolders(operator)].sort());
-  return { files, folders: [...all], ownedFolders };
+  return {
+    files,
+    folders: [...all],
+    ownedFolders,
+    kept: payload.withoutNetworkScript ? targetOf(networkScriptPath) : undefined,
+  };
 }
 
 function folderOf({ target }: WantedFile): string {

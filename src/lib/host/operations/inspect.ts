@@ -29,12 +29,14 @@ export async function inspectHost(
   const services = knownServices(operator);
   const api = URL.parse(probe?.internalApiUrl ?? '');
   const facts = await runScript(reach, inspect, {
-    files:
-      wanted?.files.map((file) => ({
+    files: [
+      ...(wanted?.files ?? []).map((file) => ({
         path: file.target,
         sha256: hashOf(file),
         readIfDifferent: file.kind === 'generated',
-      })) ?? [],
+      })),
+      ...(wanted?.kept ? [{ path: wanted.kept }] : []),
+    ],
     folders: wanted?.folders ?? [],
     listFolders: wanted?.ownedFolders ?? [],
     checkFeature: (wanted ?? probe) !== undefined,

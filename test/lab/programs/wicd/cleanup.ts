@@ -1,6 +1,6 @@
 import { SHIM } from '../containerd.ts';
 import { type Context, Exit } from '../program.ts';
-import { type Cluster, parseManifest, REBOOT_REQUIRED, VERSION, versionOf } from './cluster.ts';
+import { type Cluster, DESIRED_VERSION, parseManifest, REBOOT_REQUIRED, VERSION, versionOf } from './cluster.ts';
 import { applyCertificates, applyVariables } from './proxy.ts';
 import { MANAGED } from './services.ts';
 
@@ -10,6 +10,8 @@ export async function cleanup(context: Context, cluster: Cluster): Promise<void>
     throw new Error('the cleanup of this release deletes the Node, and its operator never runs it');
   const node = await cluster.ownNode(context).catch(() => undefined);
   if (!node) log.info('no associated node found');
+  if (node && !release.features.wicdKubeconfig && !node.metadata.annotations?.[DESIRED_VERSION])
+    throw new Error(`node ${node.metadata.name} missing desired version annotation`);
   const configMaps = await cluster.servicesConfigMaps();
   const [latest] = configMaps;
   if (!latest) throw new Error('cannot get latest services ConfigMap: no services ConfigMaps found');

@@ -1,6 +1,7 @@
 # Makes pwsh look like Windows PowerShell on a lab host: drive C:, its programs, and the cmdlets that Linux lacks.
 $null = New-PSDrive -Name C -PSProvider FileSystem -Root $env:LAB_DRIVE -Scope Global
 $env:PATH = "${env:LAB_BIN}:$env:PATH"
+$global:PSNativeCommandArgumentPassing = 'Legacy'
 if ($env:LAB_BANNER) { [Console]::Out.WriteLine($env:LAB_BANNER) }
 
 # Calls a method of the host, which lives in the lab's process. A Windows error is thrown as a Win32Exception.
