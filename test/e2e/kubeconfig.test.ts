@@ -7,7 +7,6 @@ import { webcrypto, KeyObject } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { paths } from '../lab/api/paths.ts';
-import { connect as connectApi } from '../../src/lib/cluster/connect.ts';
 import { PATH_PREFIX } from '../lab/front/index.ts';
 import type { Lab } from '../lab/index.ts';
 import { listenOnLoopback } from '../lab/loopback.ts';
@@ -176,12 +175,20 @@ test('a credential plugin runs once, and again when its token expires during a l
   await once(watching.child, 'exit');
 });
 
-test("inside a pod, the service account's token is used", async () => {
+test("inside a pod, both use the service account's token", async () => {
   const env = {
-    KUBECONFIG: join(lab.laptop.home, 'absent'),
+    KUBECONFIG: 'absent',
     KUBERNETES_SERVICE_HOST: '127.0.0.1',
     KUBERNETES_SERVICE_PORT: new URL(server).port,
   };
-  const api = connectApi({ env, serviceAccountDir: join(lab.laptop.home, 'conf') });
-  expect(await api.get(paths.nodes('master-0')).finally(() => api.close())).toMatchObject({ kind: 'Node' });
+  // The pod's files go where both look for them, in a mount namespace that only this command sees.
+  const folder = '/var/run/secrets/kubernetes.io/serviceaccount';
+  const inPod = `mount -t tmpfs pod /var/run && mkdir -p ${folder} && cp conf/token conf/ca.crt ${folder} && exec "$@"`;
+  for (const command of [
+    ['get', 'nodes'],
+    ['windows', 'status'],
+  ]) {
+    const { code, stderr } = await lab.run(['unshare', '-rm', 'sh', '-c', inPod, '-', 'kubectl', ...command], { env });
+    expect(code, stderr).toBe(0);
+  }
 });

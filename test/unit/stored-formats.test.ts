@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -8,6 +8,7 @@ import { afterAll, expect, test } from 'vitest';
 import { readOffline } from '../../src/lib/bundle/offline.ts';
 import { parseRecord } from '../../src/lib/fleet/host-lease.ts';
 import { parsePause } from '../../src/lib/fleet/pause.ts';
+import { RememberedKeys } from '../../src/lib/host/keys/remembered-keys.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'formats-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -60,6 +61,15 @@ test("version 1 of a Lease's record and of a pause is read whole, and a later on
   expect(parseRecord(JSON.stringify(RECORD))).toEqual(RECORD);
   expect(parsePause({ annotations: { 'oc-windows/pause': JSON.stringify(PAUSE) } } as never)).toEqual(PAUSE);
   expect(parseRecord(JSON.stringify({ ...RECORD, version: 2 }))).toBeUndefined();
+});
+
+test('version 1 of an accepted host key is read', async () => {
+  mkdirSync(join(folder, 'known-hosts/v1'), { recursive: true });
+  writeFileSync(
+    join(folder, 'known-hosts/v1/c0cac31f773a3da0479fb8978461398c.json'),
+    '{"version":1,"identity":"machine 1","type":"ssh-ed25519","base64":"AAAA"}',
+  );
+  expect(await new RememberedKeys(folder).read('machine 1')).toEqual({ type: 'ssh-ed25519', base64: 'AAAA' });
 });
 
 test('version 1 of a bundle is read', async () => {

@@ -6,7 +6,7 @@ import { type Connection, sftpPath } from './connection.ts';
 import { scriptFile, type ScriptFile } from './script-file.ts';
 import { messagesIn } from './script-output.ts';
 import { ScriptFailed, type ScriptOptions } from './session.ts';
-import { writeWhole } from './sftp-writes.ts';
+import { writeInSlices } from './sftp-writes.ts';
 
 export async function runScriptOn(
   connection: Connection,
@@ -20,7 +20,7 @@ export async function runScriptOn(
   const path = sftpPath(file.path);
   try {
     await connection
-      .during(options.signal, () => writeWhole(sftp, path, file.content))
+      .during(options.signal, () => writeInSlices(sftp, path, file.content))
       .catch((error: unknown) => {
         if (error instanceof PluginError || options.signal.aborted) throw error;
         throw new PluginError(`cannot write to C:\\Windows\\Temp on ${title}: ${messageOf(error)}`, {

@@ -12,7 +12,7 @@ import {
   type TransferOptions,
   Unreachable,
 } from './session.ts';
-import { pipelining, writeWhole } from './sftp-writes.ts';
+import { pipelining, writeInSlices } from './sftp-writes.ts';
 
 export interface Login {
   connection: Connection;
@@ -83,7 +83,7 @@ export class SshSession implements Session {
   }
 
   write(path: string, content: Buffer, { signal }: TransferOptions): Promise<void> {
-    return this.#transfer(path, signal, ({ sftp }) => writeWhole(sftp, sftpPath(path), content));
+    return this.#transfer(path, signal, ({ sftp }) => writeInSlices(sftp, sftpPath(path), content));
   }
 
   makeFolder(path: string, { signal }: TransferOptions): Promise<void> {
