@@ -9,6 +9,7 @@ import { PluginError } from '../../errors.ts';
 import { annotations, cloudTaint, labels, operatorName } from '../../fleet/names.ts';
 import { csrKind } from '../../fleet/signers.ts';
 import { required } from '../../fleet/snapshot.ts';
+import { isComplete } from '../../fleet/standing.ts';
 import { encryptUsername } from '../../fleet/username.ts';
 import { allClaims, type Claim } from '../aim.ts';
 import { wrongClaims } from '../claims.ts';
@@ -111,11 +112,17 @@ export const liftCloudTaint: Step<ClusterSurvey> = ({ aim, node, operator, snaps
   };
 
 /** The operator cordons a Node that it works on, and would have uncordoned it at the end. A person's cordon stays. */
-export const finishForOperator: Step<Survey> = ({ gap, node, operator }) => {
+export const finishForOperator: Step<Survey> = ({ aim, gap, host, node, operator }) => {
+  // A run that was cut off may have got as far as `version`. The operator also cordons to reboot a node or remove it.
+  const isLeftOver =
+    aim.version === true &&
+    isComplete(host, operator) &&
+    (host.machine ?? host.entry) !== undefined &&
+    node?.annotations[annotations.rebootRequired] === undefined;
   // The API server cuts a field manager's name from the user agent.
   const cordoned = node?.unschedulable === true && node.cordonedBy === operatorName;
   return (
-    gap.version &&
+    (gap.version || isLeftOver) &&
     node &&
     (cordoned || labels.upgrading in node.labels) && {
       id: 'finish-for-operator',
