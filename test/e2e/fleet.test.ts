@@ -1,28 +1,10 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 
 import { paths } from '../lab/api/paths.ts';
 import { createMachineSet } from '../lab/cluster/machines.ts';
 
-import { patchedProgram } from '../lab/programs/index.ts';
-import { addNode } from '../lab/scenarios/hosts.ts';
-import { waitFor } from '../lab/wait.ts';
-import {
-  expectAdopted,
-  expectNothingLeft,
-  GO,
-  happenings,
-  json,
-  mostUnavailable,
-  payloadOf,
-  refuses,
-  succeeds,
-  troubles,
-  TRUST,
-  useLab,
-  words,
-} from './harness.ts';
+import { expectAdopted, GO, refuses, succeeds, troubles, TRUST, useLab } from './harness.ts';
 
 const load = useLab();
 const NAMES = [...'abcde'].map((letter) => `win-${letter}`);
@@ -74,48 +56,6 @@ test('five servers join from one WSU inventory, and one that is taken out can jo
 
   await succeeds(lab, `configure 198.18.0.5 --username Administrator ${GO}`);
   await expectAdopted(lab, 'win-e');
-});
-
-test('rolling changes keep to the limit when a host fails and when the run is killed, and reboot no host twice', async () => {
-  const lab = await load({ scenario: 'healthy' });
-  await addNode(lab, 'win-c');
-  const names = NAMES.slice(0, 3);
-  await lab.settle();
-  lab.forgetHistory();
-  const most = mostUnavailable(lab);
-
-  const first = lab.start(words(`reboot --all ${GO}`));
-  let reboots = 0;
-  for (const name of names) lab.host(name).events.on('reboot', () => ++reboots === 2 && first.child.kill('SIGKILL'));
-  await first.ended;
-  await waitFor('the hosts to be up', () => names.every((name) => lab.host(name).up));
-  await succeeds(lab, `reboot --all ${GO}`);
-  expect(names.map((name) => happenings(lab, name, 'reboot').length)).toEqual([1, 1, 1]);
-  await expectNothingLeft(lab);
-
-  const { content, target } = payloadOf(lab, 'csi-proxy.exe');
-  for (const host of names.map((name) => lab.host(name))) {
-    await host.services.stop('csi-proxy');
-    writeFileSync(host.path(target), patchedProgram(content));
-    await host.services.start('csi-proxy');
-  }
-  lab.forgetHistory();
-  const allow = lab.front.intercept(
-    ({ method, path }) => method === 'PATCH' && path.includes('/nodes/'),
-    () => (allow(), { status: 500 }),
-  );
-  const failed = await json(lab, `reconfigure --machineset win ${GO}`);
-  expect(failed.hosts.map(({ outcome }) => outcome).sort()).toEqual(['failed', 'skipped', 'skipped']);
-  expect(
-    names.map((name) => Object.keys(lab.host(name).snapshot()).some((path) => path.includes('\\staged\\'))),
-  ).toEqual([true, true, true]);
-  await succeeds(lab, `reconfigure --all ${GO}`);
-  expect(most()).toBe(1);
-  for (const name of names) await expectAdopted(lab, name);
-
-  await succeeds(lab, 'cordon win-c');
-  await refuses(lab, `reboot win-a win-b ${GO}`, 1, /win-c is unavailable already, and --max-unavailable allows 1/);
-  expect((await succeeds(lab, 'reboot --all --if-pending')).stdout).toBe('Nothing to do.\n');
 });
 
 test("the API server accepts each platform's MachineSet", async () => {

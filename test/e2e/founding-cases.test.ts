@@ -122,13 +122,3 @@ test('5: the version annotation never comes back', async () => {
   expect(happenings(lab, 'win-a', 'service-stopped')).toEqual([]);
   await expectAdopted(lab);
 });
-
-test('operator 6.0, with containerd, adopts what configure made through the relay, and restart and logs work there', async () => {
-  const lab = await load({ scenario: 'private-network', release: '6.0', shell: 'powershell' });
-  expect((await succeeds(lab, `configure win-a ${GO}`)).stderr).toMatch(
-    /through the operator's pod[^]*through a relay pod/,
-  );
-  await succeeds(lab, `restart win-a kube-proxy ${GO}`);
-  expect((await succeeds(lab, 'logs win-a containerd')).stdout).toContain('containerd successfully booted');
-  await expectAdopted(lab);
-});

@@ -138,14 +138,6 @@ test('Ctrl-C while services are stopped brings the node back, and exits 130', as
   expect((await lab.ready('win-a')).metadata.annotations?.[VERSION]).toBe('10.16.1-0c7d2e1');
 });
 
-test('--clean builds the node from nothing, with a proxy that needs reboots', async () => {
-  const lab = await load({ scenario: 'healthy', release: 'newest', proxy: true });
-  writeFileSync(lab.host('win-a').path('C:\\k\\junk.txt'), 'junk');
-  await succeeds(lab, `reconfigure win-a --clean ${GO}`);
-  expect(lab.host('win-a').snapshot()).not.toHaveProperty(['C:\\k\\junk.txt']);
-  await expectAdopted(lab);
-});
-
 test('an annotation is restored only on proof, and a username needs no login', async () => {
   const lab = await load({ scenario: 'version-missing' });
   const host = lab.host('win-a');

@@ -164,3 +164,11 @@ test("each prerequisite that a server lacks is read from the server itself, and 
   await succeeds(lab, `configure --username Administrator ${GO} 198.18.0.2`);
   await refuses(lab, configure, 1, /198.18.7.7 has the address 198.18.0.2, so it is Node ip-198-18-0-2/);
 });
+
+test('--clean builds the node from nothing, with a proxy that needs reboots', async () => {
+  const lab = await load({ scenario: 'healthy', release: 'newest', proxy: true });
+  writeFileSync(lab.host('win-a').path('C:\\k\\junk.txt'), 'junk');
+  await succeeds(lab, `reconfigure win-a --clean ${GO}`);
+  expect(lab.host('win-a').snapshot()).not.toHaveProperty(['C:\\k\\junk.txt']);
+  await expectAdopted(lab);
+});

@@ -77,3 +77,13 @@ test.each(['3.1', '6.0', '7.0', '8.0'] as const)(
     expect([lab.losses, host.hns.networks]).toEqual([['node/win-a'], []]);
   },
 );
+
+test('operator 6.0, with containerd, adopts what configure made through the relay, and restart and logs work there', async () => {
+  const lab = await load({ scenario: 'private-network', release: '6.0', shell: 'powershell' });
+  expect((await succeeds(lab, `configure win-a ${GO}`)).stderr).toMatch(
+    /through the operator's pod[^]*through a relay pod/,
+  );
+  await succeeds(lab, `restart win-a kube-proxy ${GO}`);
+  expect((await succeeds(lab, 'logs win-a containerd')).stdout).toContain('containerd successfully booted');
+  await expectAdopted(lab);
+});

@@ -2,11 +2,13 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import {
   expectAdopted,
+  expectNothingLeft,
   GO,
   happenings,
   json,
   mostUnavailable,
   payloadOf,
+  refuses,
   succeeds,
   useLab,
   words,
@@ -14,6 +16,7 @@ import {
 import type { Lab } from '../lab/index.ts';
 import { patchedProgram } from '../lab/programs/index.ts';
 import { addNode } from '../lab/scenarios/hosts.ts';
+import { waitFor } from '../lab/wait.ts';
 
 const load = useLab();
 const NAMES = ['win-a', 'win-b', 'win-c', 'win-d'];
@@ -94,4 +97,46 @@ test('--if-pending reboots only the host that Windows Update has left waiting, o
   traits.clockOffsetMs = -5 * 3_600_000;
   await succeeds(lab, `reboot --all --if-pending ${GO}`);
   expect(reboots(lab)).toEqual([0, 0, 1, 0]);
+});
+
+test('rolling changes keep to the limit when a host fails and when the run is killed, and reboot no host twice', async () => {
+  const lab = await load({ scenario: 'healthy' });
+  await addNode(lab, 'win-c');
+  const names = NAMES.slice(0, 3);
+  await lab.settle();
+  lab.forgetHistory();
+  const most = mostUnavailable(lab);
+
+  const first = lab.start(words(`reboot --all ${GO}`));
+  let reboots = 0;
+  for (const name of names) lab.host(name).events.on('reboot', () => ++reboots === 2 && first.child.kill('SIGKILL'));
+  await first.ended;
+  await waitFor('the hosts to be up', () => names.every((name) => lab.host(name).up));
+  await succeeds(lab, `reboot --all ${GO}`);
+  expect(names.map((name) => happenings(lab, name, 'reboot').length)).toEqual([1, 1, 1]);
+  await expectNothingLeft(lab);
+
+  const { content, target } = payloadOf(lab, 'csi-proxy.exe');
+  for (const host of names.map((name) => lab.host(name))) {
+    await host.services.stop('csi-proxy');
+    writeFileSync(host.path(target), patchedProgram(content));
+    await host.services.start('csi-proxy');
+  }
+  lab.forgetHistory();
+  const allow = lab.front.intercept(
+    ({ method, path }) => method === 'PATCH' && path.includes('/nodes/'),
+    () => (allow(), { status: 500 }),
+  );
+  const failed = await json(lab, `reconfigure --machineset win ${GO}`);
+  expect(failed.hosts.map(({ outcome }) => outcome).sort()).toEqual(['failed', 'skipped', 'skipped']);
+  expect(
+    names.map((name) => Object.keys(lab.host(name).snapshot()).some((path) => path.includes('\\staged\\'))),
+  ).toEqual([true, true, true]);
+  await succeeds(lab, `reconfigure --all ${GO}`);
+  expect(most()).toBe(1);
+  for (const name of names) await expectAdopted(lab, name);
+
+  await succeeds(lab, 'cordon win-c');
+  await refuses(lab, `reboot win-a win-b ${GO}`, 1, /win-c is unavailable already, and --max-unavailable allows 1/);
+  expect((await succeeds(lab, 'reboot --all --if-pending')).stdout).toBe('Nothing to do.\n');
 });

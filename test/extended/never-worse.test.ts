@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { paths } from '../lab/api/paths.ts';
 import type { Lab } from '../lab/index.ts';
 import { KEY_HASH, WICD } from '../lab/operator/names.ts';
-import { annotate, expectAdopted, GO, json, refuses, succeeds, troubles, useLab, words } from './harness.ts';
+import { annotate, expectAdopted, GO, json, refuses, succeeds, troubles, useLab, words } from '../e2e/harness.ts';
 
 const load = useLab();
 const isPaused = async (lab: Lab) =>
