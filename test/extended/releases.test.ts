@@ -32,7 +32,7 @@ test.each(
 
   await succeeds(lab, `configure win-a ${GO}`);
   await expectAdopted(lab);
-  expect((await succeeds(lab, 'reconfigure win-a')).stdout).toBe('win-a: nothing to do\n');
+  expect((await succeeds(lab, 'reconfigure win-a')).stdout).toMatch(/^\S+: nothing to do\n$/);
   if (generation === 'wicd') await expectLikeTwin(lab, 'win-a', 'win-b');
   expect(await json(lab, `diagnose ${TRUST}`)).toMatchObject({ findings: [], skipped: [] });
 

@@ -30,9 +30,9 @@ async function fourNodes(): Promise<Lab> {
   return lab;
 }
 
-async function drift(lab: Lab) {
+function drift(lab: Lab, names = NAMES) {
   const { content, target } = payloadOf(lab, 'csi-proxy.exe');
-  for (const host of NAMES.map((name) => lab.host(name))) {
+  for (const host of names.map((name) => lab.host(name))) {
     rmSync(host.path(target));
     writeFileSync(host.path(target), patchedProgram(content));
   }
@@ -43,7 +43,7 @@ const reboots = (lab: Lab) => NAMES.map((name) => happenings(lab, name, 'reboot'
 
 test('a rolling reconfigure that is killed with a node down, and repeated, keeps to the limit', async () => {
   const lab = await fourNodes();
-  await drift(lab);
+  drift(lab);
   const most = mostUnavailable(lab);
   const first = lab.start(words(`reconfigure --all ${GO}`));
   let stops = 0;
@@ -85,7 +85,7 @@ test.each([
   ['--keep-going', ['changed', 'changed', 'changed', 'failed']],
 ])('after a failure, "repair %s" ends as %j', async (flag, expected) => {
   const lab = await fourNodes();
-  await drift(lab);
+  drift(lab);
   const allow = lab.front.intercept(/^PATCH \/api\/v1\/nodes\//, () => (allow(), { status: 500 }));
   expect(await outcomes(lab, `repair --only files ${flag} ${GO}`)).toEqual(expected);
 });
@@ -116,12 +116,7 @@ test('rolling changes keep to the limit when a host fails and when the run is ki
   expect(names.map((name) => happenings(lab, name, 'reboot').length)).toEqual([1, 1, 1]);
   await expectNothingLeft(lab);
 
-  const { content, target } = payloadOf(lab, 'csi-proxy.exe');
-  for (const host of names.map((name) => lab.host(name))) {
-    await host.services.stop('csi-proxy');
-    writeFileSync(host.path(target), patchedProgram(content));
-    await host.services.start('csi-proxy');
-  }
+  drift(lab, names);
   lab.forgetHistory();
   const allow = lab.front.intercept(
     ({ method, path }) => method === 'PATCH' && path.includes('/nodes/'),
