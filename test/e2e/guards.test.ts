@@ -115,13 +115,14 @@ test('5: what is not written down is never undone', async () => {
 
 test('3, 6, 7, 8 and 9: the Lease, the rollback, the secrets, the host key and the CSR rules each keep a harm away', async () => {
   const lab = await load({ scenario: 'healthy' });
-  const mutant = await without(lab, {
+  const guards: Record<string, [RegExp, string]> = {
     'actions/held-lease.ts': skip('requireFree'),
     'actions/undo.ts': skip('bringBack'),
     'fleet/redact.ts': skip('redact', 'text'),
     'host/keys/trust.ts': [/(knows\(key: HostKey\): boolean \{)/, '$1 return true;'],
     'fleet/csr-rules.ts': [/return \{ kind, refusal \}/, 'return { kind }'],
-  });
+  };
+  const runWithout = async (file: string, line: string) => (await without(lab, { [file]: guards[file] }))(line).ended;
 
   const spec = {
     holderIdentity: 'a colleague',
@@ -133,16 +134,17 @@ test('3, 6, 7, 8 and 9: the Lease, the rollback, the secrets, the host key and t
     spec,
   });
   await refuses(lab, 'cordon win-b', 1, /a colleague has been working on win-b/);
-  expect((await mutant('cordon win-b').ended).stdout).toBe('node/win-b cordoned\n');
+  expect((await runWithout('actions/held-lease.ts', 'cordon win-b')).stdout).toBe('node/win-b cordoned\n');
+  expect(await lab.api.list(paths.leases(lab.settings.namespace))).toEqual([]);
 
   appendFileSync(lab.host('win-b').path('C:\\var\\log\\kubelet\\kubelet.log'), 'http://user:hunter2@proxy\n');
-  await mutant('gather win-b --to leaky.tgz').ended;
+  await runWithout('fleet/redact.ts', `gather win-b --to leaky.tgz ${TRUST}`);
   expect(gunzipSync(readFileSync(join(lab.laptop.home, 'leaky.tgz'))).toString()).toContain('hunter2');
 
   await succeeds(lab, `cp win-b:C:/k/kubelet.conf first ${TRUST}`);
   await lab.host('win-b').regenerateHostKeys();
   await refuses(lab, 'cp kubeconfig win-b:C:/leaked', 1, /host key/);
-  await mutant('cp kubeconfig win-b:C:/leaked').ended;
+  await runWithout('host/keys/trust.ts', 'cp kubeconfig win-b:C:/leaked');
   expect(existsSync(lab.host('win-b').path('C:\\leaked'))).toBe(true);
 
   lab.controllers.machineApprover.enabled = false;
@@ -155,7 +157,7 @@ test('3, 6, 7, 8 and 9: the Lease, the rollback, the secrets, the host key and t
     "greedy is not approved, because it asks for the name api.lab.test, which is not the host's",
   );
   expect(await signed()).toEqual(['own']);
-  await mutant('repair win-a --only csrs').ended;
+  await runWithout('fleet/csr-rules.ts', 'repair win-a --only csrs');
   expect(await signed()).toEqual(['greedy', 'own']);
 
   await succeeds(lab, 'payload fetch --to mine');
@@ -163,7 +165,7 @@ test('3, 6, 7, 8 and 9: the Lease, the rollback, the secrets, the host key and t
     join(lab.laptop.home, 'mine/kube-node/kubelet.exe'),
     brokenProgram(payloadOf(lab, 'kubelet.exe').content),
   );
-  await mutant(`payload push win-a --payload mine ${GO}`).ended;
+  await runWithout('actions/undo.ts', `payload push win-a --payload mine ${GO}`);
   await waitFor('the node to be lost', async () => (await troubles(lab)).includes('node/not-ready'));
 });
 
