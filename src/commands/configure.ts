@@ -1,5 +1,5 @@
 import { Flags } from '@oclif/core';
-import { allClaims } from '../lib/actions/aim.ts';
+import { wholeNode } from '../lib/actions/aim.ts';
 import { drainOptions, nodeChangeFlags } from '../lib/cli/change-flags.ts';
 import { ClusterCommand } from '../lib/cli/cluster-command.ts';
 import type { Context } from '../lib/cli/context.ts';
@@ -28,15 +28,7 @@ export default class Configure extends ClusterCommand {
     const { args, flags } = await this.parse(Configure);
     const { convergeHosts } = await import('../lib/cli/change-hosts.ts');
     const { chooseOrPropose } = await import('../lib/cli/new-hosts.ts');
-    const aim = {
-      join: true,
-      upgrade: true,
-      version: true,
-      files: 'all',
-      services: true,
-      claims: allClaims,
-      drain: drainOptions(flags),
-    } as const;
+    const aim = { ...wholeNode, join: true, drain: drainOptions(flags) };
     await convergeHosts(context, { ...flags, names: args.name }, ['configure', 'configured'], aim, (run, choice) =>
       chooseOrPropose(run, choice, flags.filename),
     );

@@ -1,5 +1,5 @@
 import { Flags } from '@oclif/core';
-import { allClaims } from '../lib/actions/aim.ts';
+import { wholeNode } from '../lib/actions/aim.ts';
 import { drainOptions, nodeChangeFlags, startOverFlag } from '../lib/cli/change-flags.ts';
 import { ClusterCommand } from '../lib/cli/cluster-command.ts';
 import type { Context } from '../lib/cli/context.ts';
@@ -26,15 +26,7 @@ export default class Reconfigure extends ClusterCommand {
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Reconfigure);
     const { convergeHosts } = await import('../lib/cli/change-hosts.ts');
-    const aim = {
-      clean: flags.clean,
-      upgrade: true,
-      version: true,
-      files: 'all',
-      services: true,
-      claims: allClaims,
-      drain: drainOptions(flags),
-    } as const;
+    const aim = { ...wholeNode, clean: flags.clean, drain: drainOptions(flags) };
     await convergeHosts(context, { ...flags, names: args.name }, ['reconfigure', 'reconfigured'], aim);
   }
 }

@@ -25,3 +25,6 @@ export interface Aim {
   hostIsOptional?: boolean;
   drain?: DrainOptions;
 }
+
+/** All that the operator wants of a node. */
+export const wholeNode: Aim = { upgrade: true, version: true, files: 'all', services: true, claims: allClaims };

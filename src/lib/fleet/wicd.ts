@@ -8,8 +8,6 @@ export const wicdProgram = `${folders.k}\\${wicdName}.exe`;
 export const wicdKubeconfig = `${folders.k}\\wicd-kubeconfig`;
 export const wicdToken = `${folders.k}\\sa-token`;
 export const wicdCa = `${folders.k}\\sa-ca.crt`;
-/** All that WICD needs in order to run at all, in any release. */
-export const wicdOwnFiles: readonly string[] = [wicdProgram, wicdKubeconfig, wicdToken, wicdCa];
 /** WICD's own short-lived certificate and key, which it asks for once there is a Node. */
 export const wicdCertificate = `${folders.wicdCertificates}\\wicd-client-current.pem`;
 

@@ -7,14 +7,7 @@ import { wantedFiles } from '../../fleet/files/wanted.ts';
 import { annotations, wicdName } from '../../fleet/names.ts';
 import { wicdServices } from '../../fleet/service-drift.ts';
 import { versionOf } from '../../fleet/standing.ts';
-import {
-  bootstrapArguments,
-  wicdKubeconfig,
-  wicdOwnFiles,
-  wicdProgram,
-  wicdService,
-  wicdSetting,
-} from '../../fleet/wicd.ts';
+import { bootstrapArguments, wicdKubeconfig, wicdProgram, wicdService, wicdSetting } from '../../fleet/wicd.ts';
 import { installStaged } from '../../host/operations/files.ts';
 import { runProgram } from '../../host/operations/program.ts';
 import { stopServices } from '../../host/operations/services.ts';
@@ -73,7 +66,7 @@ export const wicd: Generation = {
         const reach = await work.visit.reach(work.signal);
         await stopServices(reach, [], [wicdName]);
         await installStaged(reach, {
-          files: gap.files.filter(({ target }) => wicdOwnFiles.includes(target)),
+          files: gap.files.filter(({ target }) => [wicdProgram, wicdKubeconfig].includes(target)),
           copies: true,
           final: false,
         });
