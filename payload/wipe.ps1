@@ -37,6 +37,10 @@ Invoke-Exclusively {
         if (-not (Get-Command Get-HnsNetwork -ErrorAction SilentlyContinue)) { break }
         Get-HnsNetwork | Where-Object { $_.Name -eq $name } | ForEach-Object { $null = $_ | Remove-HnsNetwork }
     }
-    if ($Request.final) { Remove-WorkFolder }
+    if ($Request.final) {
+        Remove-WorkFolder
+        # No later run will come to this host.
+        Remove-StrayScript -OlderThanMinutes 0
+    }
     @{}
 }

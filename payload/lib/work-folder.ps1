@@ -1,4 +1,5 @@
 #include files
+#include stray-scripts
 
 # On the same volume as every target, so that putting a file in place is a rename.
 $WorkFolder = 'C:\k\oc-windows'
@@ -27,6 +28,8 @@ function New-PreviousPath {
 
 # Windows will not delete a program that a pod still runs. Such a file stays until a later run.
 function Remove-WorkFolder {
+    # A newer one may be another command's, and about to start.
+    Remove-StrayScript -OlderThanMinutes 60
     foreach ($folder in $JournalFolder, $StagedFolder) {
         if (Test-Path -LiteralPath $folder) { Remove-Item -LiteralPath $folder -Recurse -Force }
     }

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { paths } from '../lab/api/paths.ts';
@@ -7,7 +7,19 @@ import { publicKeyLine } from '../lab/operator/keys.ts';
 import { releases, withVersion } from '../lab/release/index.ts';
 import { waitFor } from '../lab/wait.ts';
 import { keyFormats } from '../samples/keys.ts';
-import { GO, json, plugin, refuses, succeeds, TRUST, useLab, words } from './harness.ts';
+import {
+  GO,
+  happenings,
+  json,
+  payloadOf,
+  plugin,
+  refuses,
+  scriptsOn,
+  succeeds,
+  TRUST,
+  useLab,
+  words,
+} from './harness.ts';
 
 const load = useLab();
 let lab: Lab;
@@ -94,6 +106,25 @@ test('every key format logs in, and one with a passphrase is explained', async (
   );
   await lab.run(['ssh-keygen', '-q', '-t', 'ed25519', '-N', 'secret', '-f', 'locked']);
   await refuses(lab, 'configure win-a -i locked', 2, /protected by a passphrase/);
+});
+
+test('a script that a dropped connection kept from starting does not stay on the host', async () => {
+  const host = lab.host('win-b');
+  host.events.once('powershell-start', () => host.dropConnections());
+  await succeeds(lab, `payload verify win-b ${TRUST}`);
+  expect(happenings(lab, 'win-b', 'connections-dropped')).toHaveLength(1);
+  expect(scriptsOn(host)).toEqual([]);
+});
+
+test('a change removes the scripts that runs killed long ago have left, and no other file', async () => {
+  const host = lab.host('win-b');
+  const [old, recent, foreign] = ['0123456789abcdef', 'fedcba9876543210', 'notes'].map((id) => `oc-windows-${id}.ps1`);
+  const twoHoursAgo = new Date(Date.now() - 2 * 3600_000);
+  for (const name of [old, recent, foreign]) writeFileSync(host.path(`C:\\Windows\\Temp\\${name}`), '');
+  for (const name of [old, foreign]) utimesSync(host.path(`C:\\Windows\\Temp\\${name}`), twoHoursAgo, twoHoursAgo);
+  rmSync(host.path(payloadOf(lab, 'host-local.exe').target));
+  await succeeds(lab, `payload push win-b ${GO}`);
+  expect(scriptsOn(host)).toEqual([recent, foreign]);
 });
 
 test('a watch outlives its expiry', async () => {

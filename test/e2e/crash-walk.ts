@@ -4,7 +4,7 @@ import { paths } from '../lab/api/paths.ts';
 import type { FrontRequest } from '../lab/front/requests.ts';
 import type { Lab } from '../lab/index.ts';
 import { payloadFiles } from '../lab/release/index.ts';
-import { expectAdopted, GO, succeeds, troubles, type useLab, words } from './harness.ts';
+import { expectAdopted, GO, scriptsOn, succeeds, troubles, type useLab, words } from './harness.ts';
 
 /** `changes` counts the plan's and the undoing's. `test/crash` checks each count on a run that is not struck. */
 export const WALKS = [
@@ -87,6 +87,7 @@ export function walk(load: ReturnType<typeof useLab>, strikes: ReturnType<typeof
 
       await succeeds(lab, `${command} ${GO}`);
       await expectAdopted(lab);
+      if (fault !== 'SIGKILL') expect(scriptsOn(lab.host('win-a'))).toEqual([]);
     },
   );
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { hasCondition } from '../lab/api/objects.ts';
 import { paths } from '../lab/api/paths.ts';
@@ -55,6 +55,11 @@ export async function troubles(lab: Lab, line = 'status'): Promise<string[]> {
 
 export const happenings = (lab: Lab, host: string, ...types: string[]) =>
   lab.host(host).journal.filter(({ type }) => types.includes(type));
+
+export const scriptsOn = (host) =>
+  readdirSync(host.path('C:\\Windows\\Temp'))
+    .filter((name) => name.startsWith('oc-windows-'))
+    .sort();
 
 export const payloadOf = (lab: Lab, name: string) =>
   payloadFiles(lab.settings.release, lab.settings.platform).find(({ target }) => target.endsWith(`\\${name}`))!;

@@ -2,7 +2,6 @@ import { setMaxListeners } from 'node:events';
 import type { V1DeleteOptions } from '@kubernetes/client-node';
 import { hasStatus } from './api-error.ts';
 import type { Api, ListOptions, RequestOptions } from './api.ts';
-import type { Surroundings } from './kubeconfig/choose.ts';
 import { type ConnectionFlags, resolveTarget } from './kubeconfig/target.ts';
 import { listAll } from './transport/list.ts';
 import { type Request, Requester, type RequesterOptions } from './transport/requester.ts';
@@ -10,7 +9,7 @@ import { watchAll } from './transport/watch.ts';
 
 const fieldManager = 'oc-windows';
 
-export interface ConnectOptions extends ConnectionFlags, Partial<Surroundings>, Partial<RequesterOptions> {
+export interface ConnectOptions extends ConnectionFlags, Partial<RequesterOptions> {
   signal?: AbortSignal;
 }
 
@@ -18,13 +17,12 @@ export interface ConnectOptions extends ConnectionFlags, Partial<Surroundings>, 
 export function connect(options: ConnectOptions = {}): Api {
   const {
     env = process.env,
-    serviceAccountDir = '/var/run/secrets/kubernetes.io/serviceaccount',
     userAgent = fieldManager,
     debug = (): void => undefined,
     signal = new AbortController().signal,
     requestTimeoutMs,
   } = options;
-  const target = resolveTarget(options, { env, serviceAccountDir });
+  const target = resolveTarget(options, env);
   debug(`the API server is ${target.endpoint.server}`);
   return apiOver(new Requester(target, { env, userAgent, requestTimeoutMs, debug }), signal);
 }

@@ -1,9 +1,7 @@
-import { randomBytes } from 'node:crypto';
-import { promisify } from 'node:util';
 import type { ClientChannel, PseudoTtyOptions } from 'ssh2';
 import { PluginError } from '../errors.ts';
-import { sftpPath } from './connection.ts';
 import type { Reach } from './operations/script.ts';
+import { newScriptPath } from './script-file.ts';
 
 export interface RemoteCommand {
   channel: ClientChannel;
@@ -51,16 +49,31 @@ function scriptOf(words: readonly string[]): Buffer {
 
 /** With no words, an interactive PowerShell. */
 export async function startCommand(
-  { session, signal }: Reach,
+  reach: Reach,
   words: readonly string[],
   pty: PseudoTtyOptions | undefined,
 ): Promise<RemoteCommand> {
-  const path = words.length > 0 ? `C:\\Windows\\Temp\\oc-windows-${randomBytes(8).toString('hex')}.ps1` : undefined;
-  if (path) await session.write(path, scriptOf(words), { signal });
+  if (words.length === 0) return startLine(reach, 'powershell.exe -NoLogo', pty);
+  const { session, signal } = reach;
+  const path = newScriptPath();
+  try {
+    await session.write(path, scriptOf(words), { signal });
+    const line = `powershell.exe -NoProfile -ExecutionPolicy Bypass -File ${path} ${keepStatus}`;
+    const { channel, ended } = await startLine(reach, line, pty);
+    // Code that does not parse has not deleted itself.
+    return { channel, ended: ended.finally(() => session.removeScript(path)) };
+  } catch (error) {
+    await session.removeScript(path);
+    throw error;
+  }
+}
+
+async function startLine(
+  { session, signal }: Reach,
+  line: string,
+  pty: PseudoTtyOptions | undefined,
+): Promise<RemoteCommand> {
   const connection = await session.connection(signal);
-  const line = path
-    ? `powershell.exe -NoProfile -ExecutionPolicy Bypass -File ${path} ${keepStatus}`
-    : 'powershell.exe -NoLogo';
   const channel = await connection.exec(line, { pty }, signal);
   const closed = new Promise<number>((resolve, reject) => {
     channel
@@ -71,14 +84,5 @@ export async function startCommand(
         else reject(new PluginError('the remote command was ended before it gave a status'));
       });
   });
-  // Code that does not parse has not deleted itself.
-  const tidy = async (): Promise<void> => {
-    const patience = AbortSignal.timeout(5000);
-    const { sftp } = await connection.files(patience);
-    await connection.during(patience, () => promisify(sftp.unlink.bind(sftp))(sftpPath(path ?? '')));
-  };
-  return {
-    channel,
-    ended: connection.during(signal, () => closed, Infinity).finally(() => path && tidy().catch(() => undefined)),
-  };
+  return { channel, ended: connection.during(signal, () => closed, Infinity) };
 }

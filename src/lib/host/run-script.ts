@@ -1,9 +1,8 @@
-import { promisify } from 'node:util';
 import { TimeUp, within } from '../abortable.ts';
 import { messageOf, PluginError } from '../errors.ts';
 import { shortDuration } from '../units.ts';
 import { type Connection, sftpPath } from './connection.ts';
-import { scriptFile, type ScriptFile } from './script-file.ts';
+import type { ScriptFile } from './script-file.ts';
 import { messagesIn } from './script-output.ts';
 import { ScriptFailed, type ScriptOptions } from './session.ts';
 import { writeInSlices } from './sftp-writes.ts';
@@ -12,10 +11,9 @@ export async function runScriptOn(
   connection: Connection,
   title: string,
   script: string,
-  request: object,
+  file: ScriptFile,
   options: ScriptOptions,
 ): Promise<unknown> {
-  const file = scriptFile(script, request);
   const { sftp } = await connection.files(options.signal);
   const path = sftpPath(file.path);
   try {
@@ -31,10 +29,6 @@ export async function runScriptOn(
       replyOf(connection, title, file, { ...options, signal }),
     );
   } catch (error) {
-    // A script that never started has not deleted itself.
-    await connection
-      .during(AbortSignal.timeout(5000), () => promisify(sftp.unlink.bind(sftp))(path))
-      .catch(() => undefined);
     if (!(error instanceof TimeUp) || options.signal.aborted) throw error;
     throw new PluginError(`${title} did not finish ${script}.ps1 in ${shortDuration(options.timeoutMs)}`, {
       hints: ['The host may be overloaded. Run the command again.'],

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, win32 } from 'node:path';
 
 export interface ScriptFile {
   /** Where it goes on the host. It deletes itself as it starts. */
@@ -12,11 +12,15 @@ export interface ScriptFile {
   marker: string;
 }
 
+/** `payload/lib/stray-scripts.ps1` knows our scripts by this name. */
+export function newScriptPath(): string {
+  return `C:\\Windows\\Temp\\oc-windows-${randomBytes(8).toString('hex')}.ps1`;
+}
+
 /** One ASCII file with the script, the libraries that it includes, and its request. */
 export function scriptFile(script: string, request: object): ScriptFile {
-  const name = `oc-windows-${randomBytes(8).toString('hex')}`;
-  const path = `C:\\Windows\\Temp\\${name}.ps1`;
-  const marker = `<${name}>`;
+  const path = newScriptPath();
+  const marker = `<${win32.basename(path, '.ps1')}>`;
   const content = read('envelope')
     .replace('__MARKER__', marker)
     .replace('__REQUEST__', Buffer.from(JSON.stringify(request)).toString('base64'))

@@ -41,6 +41,8 @@ export interface Session {
   connection(signal: AbortSignal): Promise<Connection>;
   /** Runs `payload/<script>.ps1` with `request` as its input, and gives its reply. */
   run(script: string, request: object, options: ScriptOptions): Promise<unknown>;
+  /** For a script that may not have deleted itself. If the connection has dropped, the next login does it. */
+  removeScript(path: string): Promise<void>;
   upload(localPath: string, path: string, options: TransferOptions): Promise<void>;
   write(path: string, content: Buffer, options: TransferOptions): Promise<void>;
   /** Makes the folder and its parents. */

@@ -5,7 +5,6 @@ import type { SFTPWrapper } from 'ssh2';
 export const pipelining = { chunkSize: 32 * 1024, concurrency: 64 };
 
 /** ssh2's own `writeFile` sends 254 KiB at once, and Win32-OpenSSH before 8.6 refuses over 100 KiB. */
-
 export async function writeInSlices(sftp: SFTPWrapper, path: string, content: Buffer): Promise<void> {
   const handle = await new Promise<Buffer>((resolve, reject) =>
     sftp.open(path, 'w', (error, opened) => (error ? reject(error) : resolve(opened))),

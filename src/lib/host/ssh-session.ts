@@ -4,6 +4,7 @@ import { atMost, pause } from '../abortable.ts';
 import { messageOf, PluginError } from '../errors.ts';
 import { type Connection, sftpPath } from './connection.ts';
 import { runScriptOn } from './run-script.ts';
+import { scriptFile } from './script-file.ts';
 import {
   type HostKey,
   LoginRefused,
@@ -13,6 +14,7 @@ import {
   Unreachable,
 } from './session.ts';
 import { pipelining, writeInSlices } from './sftp-writes.ts';
+import { StrayScripts } from './stray-scripts.ts';
 
 export interface Login {
   connection: Connection;
@@ -37,6 +39,7 @@ export class SshSession implements Session {
   readonly user: string;
   readonly #target: Target;
   readonly #oneLogin = pLimit(1);
+  readonly #strays = new StrayScripts();
   #login: Login;
 
   constructor(target: Target, login: Login) {
@@ -69,7 +72,18 @@ export class SshSession implements Session {
     const connection = await this.connection(options.signal);
     // After Ctrl-C we do not wait for a host to come back, but we do wait for a script that is changing it.
     const signal = options.finishes ? new AbortController().signal : options.signal;
-    return runScriptOn(connection, this.#target.title, script, request, { ...options, signal });
+    const file = scriptFile(script, request);
+    try {
+      return await runScriptOn(connection, this.#target.title, script, file, { ...options, signal });
+    } catch (error) {
+      await this.removeScript(file.path);
+      throw error;
+    }
+  }
+
+  removeScript(path: string): Promise<void> {
+    this.#strays.add(path);
+    return this.#strays.remove(this.#login.connection);
   }
 
   upload(localPath: string, path: string, { signal, onProgress }: TransferOptions): Promise<void> {
@@ -146,5 +160,6 @@ export class SshSession implements Session {
         ? failure
         : new Unreachable(`${this.#target.title} dropped the connection and has not come back`);
     this.#login = login;
+    await this.#strays.remove(login.connection);
   }
 }

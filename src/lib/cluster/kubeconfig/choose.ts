@@ -14,11 +14,7 @@ export interface Selection {
   server?: string;
 }
 
-export interface Surroundings {
-  env: NodeJS.ProcessEnv;
-  /** Where a pod finds its service account. */
-  serviceAccountDir: string;
-}
+const serviceAccountDir = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 export interface Entries {
   cluster: ClusterEntry;
@@ -26,8 +22,8 @@ export interface Entries {
 }
 
 /** The cluster and the user that the flags and the current context pick. Nothing is ever assumed to be on localhost. */
-export function chooseEntries(flags: Selection, surroundings: Surroundings): Entries {
-  const config = loadKubeconfig(flags.kubeconfig, surroundings.env);
+export function chooseEntries(flags: Selection, env: NodeJS.ProcessEnv): Entries {
+  const config = loadKubeconfig(flags.kubeconfig, env);
   for (const kind of ['context', 'cluster', 'user'] as const) {
     const name = flags[kind];
     if (name && !config[`${kind}s`].has(name)) {
@@ -43,12 +39,12 @@ export function chooseEntries(flags: Selection, surroundings: Surroundings): Ent
   const dangling = contextName !== undefined && context === undefined;
   if (!dangling && (flags.server || cluster.server)) return { cluster, user };
 
-  const inPod = contextName === undefined && !flags.cluster ? serviceAccount(surroundings) : undefined;
+  const inPod = contextName === undefined && !flags.cluster ? serviceAccount(env) : undefined;
   if (inPod) return inPod;
   throw noCluster(config, contextName);
 }
 
-function serviceAccount({ env, serviceAccountDir }: Surroundings): Entries | undefined {
+function serviceAccount(env: NodeJS.ProcessEnv): Entries | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
   const tokenFile = join(serviceAccountDir, 'token');
   if (!host || !port || !existsSync(tokenFile)) return undefined;

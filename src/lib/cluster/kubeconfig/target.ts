@@ -1,6 +1,6 @@
 import { UsageError } from '../../errors.ts';
 import { decodeText } from '../../text.ts';
-import { chooseEntries, type Selection, type Surroundings } from './choose.ts';
+import { chooseEntries, type Selection } from './choose.ts';
 import type { ClusterEntry, UserEntry } from './file.ts';
 import { readLocalFile } from './local-file.ts';
 import { proxyFor } from './proxy.ts';
@@ -39,9 +39,9 @@ export interface Target {
 }
 
 /** The kubeconfig with the flags laid over it, by kubectl's rules. */
-export function resolveTarget(flags: ConnectionFlags, surroundings: Surroundings): Target {
-  const { cluster, user } = chooseEntries(flags, surroundings);
-  return { endpoint: endpointOf(clusterWith(flags, cluster), surroundings.env), user: userWith(flags, user) };
+export function resolveTarget(flags: ConnectionFlags, env: NodeJS.ProcessEnv): Target {
+  const { cluster, user } = chooseEntries(flags, env);
+  return { endpoint: endpointOf(clusterWith(flags, cluster), env), user: userWith(flags, user) };
 }
 
 /** PEM text from a kubeconfig's pair of fields, of which one names a file and the other holds base64. */
