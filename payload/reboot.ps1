@@ -29,6 +29,8 @@ if ($Request.underWay -and [Math]::Abs([double] (Get-BootTime) - $Request.bootTi
         lacksContainers = [bool] ($Request.addContainers -and (Get-ContainersFeature) -ne 'Enabled')
     }
 } else {
+    # The host may have booted, or had its clock set, since it was last looked at.
+    if (-not $Request.underWay) { Send-Message piece (Get-BootTime) }
     try {
         Invoke-Exclusively { Request-Reboot }
     } catch {

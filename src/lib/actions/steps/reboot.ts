@@ -4,7 +4,6 @@ import { operatorReplicas } from '../../cluster/pauses.ts';
 import { rights } from '../../cluster/rights.ts';
 import type { Node } from '../../fleet/model.ts';
 import { annotations } from '../../fleet/names.ts';
-import { inspectHost } from '../../host/operations/inspect.ts';
 import { type Reboot, rebootHost } from '../../host/operations/reboot.ts';
 import type { Step, Work } from '../step.ts';
 import type { Survey } from '../survey.ts';
@@ -103,6 +102,6 @@ export async function seeRebootThrough(work: Work, { operator }: Survey): Promis
     return visit.hangUp();
   }
   progress.detail('rebooting, as WICD has asked');
-  await rebootAndWait(work, { bootTime: (await inspectHost(await visit.reach(signal), operator)).bootTime });
+  await rebootAndWait(work, {});
   await clearRequest(work);
 }

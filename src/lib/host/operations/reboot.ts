@@ -13,8 +13,8 @@ const reply = v.variant('rebooted', [
 const script = { name: 'reboot', reply, timeoutMs: 1_200_000, changesHost: false };
 
 export interface Reboot {
-  /** As last seen. The reboot is proved by a later one. */
-  bootTime: number;
+  /** As last seen. The script tells a fresher one before it asks, and the reboot is proved by another. */
+  bootTime?: number;
   newName?: string;
   addContainers?: boolean;
   /** An earlier run may have asked for it already. */
@@ -23,9 +23,11 @@ export interface Reboot {
 
 /** Returns when the host is back. `onDown` is called when it first drops the connection. */
 export async function rebootHost(reach: Reach, request: Reboot, onDown: () => void): Promise<void> {
-  for (let underWay = request.underWay ?? false; ; underWay = true) {
+  let { bootTime } = request;
+  const onPiece = (piece: unknown): void => void (bootTime = v.parse(v.number(), piece));
+  for (let underWay = request.underWay ?? false; ; underWay = bootTime !== undefined) {
     try {
-      const result = await runScriptOnce(reach, script, { ...request, underWay });
+      const result = await runScriptOnce(reach, { ...script, onPiece }, { ...request, bootTime, underWay });
       if (result.rebooted) return checkOutcome(reach.session.address, request, result);
     } catch (error) {
       // Windows refuses most questions while it is shutting down.
