@@ -114,11 +114,11 @@ export const liftCloudTaint: Step<ClusterSurvey> = ({ aim, node, operator, snaps
 /** The operator cordons a Node that it works on, and would have uncordoned it at the end. A person's cordon stays. */
 export const finishForOperator: Step<Survey> = ({ aim, gap, host, node, operator }) => {
   // A run that was cut off may have got as far as `version`. The operator also cordons to reboot a node or remove it.
+  const awaitsReboot = node?.annotations[annotations.rebootRequired] !== undefined;
   const isLeftOver =
-    aim.version === true &&
     isComplete(host, operator) &&
     (host.machine ?? host.entry) !== undefined &&
-    node?.annotations[annotations.rebootRequired] === undefined;
+    (awaitsReboot ? gap.reboot !== undefined : aim.version === true);
   // The API server cuts a field manager's name from the user agent.
   const cordoned = node?.unschedulable === true && node.cordonedBy === operatorName;
   return (
