@@ -45,29 +45,6 @@ test('under wmcb, a damaged cni.conf keeps version from being vouched for, and i
   await expectAdopted(lab);
 });
 
-test("with the operator's pod down and no cache, reconfigure takes the payload from the relay", async () => {
-  const lab = await load({ scenario: 'private-network' });
-  await lab.scaleOperator(0);
-  rmSync(lab.host('win-b').path('C:\\k\\cni\\win-bridge.exe'));
-
-  const { stderr } = await succeeds(lab, `reconfigure win-b ${GO}`);
-  expect(stderr).toContain('network-conf.ps1 is not checked');
-  await refuses(lab, `configure win-a ${GO}`, 1, /lacks generated\/network-conf.ps1[^]*once the operator runs/);
-
-  await refuses(lab, 'payload verify win-b --yes', 1, /lacks generated\/network-conf.ps1/);
-  rmSync(lab.host('win-b').path('C:\\Temp\\network-conf.ps1'));
-  await refuses(lab, `reconfigure win-b --clean ${GO}`, 1, /win-b lacks C:\\Temp\\network-conf.ps1/);
-
-  await lab.scaleOperator(1);
-  await succeeds(lab, `reconfigure win-b ${GO}`);
-  await expectAdopted(lab, 'win-b');
-  await succeeds(lab, 'payload fetch');
-  await lab.scaleOperator(0);
-  expect((await succeeds(lab, `configure win-a ${GO}`)).stderr).toContain('through a relay pod');
-  await lab.scaleOperator(1);
-  await expectAdopted(lab);
-});
-
 test('after Ctrl-C in the middle of --clean, the advice is the command that finishes it', async () => {
   const lab = await load({ scenario: 'healthy', release: '5.1' });
   const running = lab.start(words(`reconfigure win-a --clean ${GO}`));

@@ -8,10 +8,13 @@ import type { Run } from './run.ts';
 import type { Step } from './step.ts';
 import type { Survey } from './survey.ts';
 
+/** To leave the file as the host has it, or to take another node's. */
+export type Fallback = 'keep' | 'borrow';
+
 /** All that differs between the operators that run WICD and those that ran wmcb. */
 export interface Generation {
-  /** With `mayKeep`, a file that only a running operator has may be left as the host has it. */
-  wantedFiles(run: Run, host: Host, options?: { mayKeep: boolean }): Promise<WantedFiles>;
+  /** Without a `fallback`, a file that only a running operator has must come from there. */
+  wantedFiles(run: Run, host: Host, fallback?: Fallback): Promise<WantedFiles>;
   /** Undefined when the cluster does not say. */
   wantedServices(run: Run, host: Host, facts: HostFacts, wanted?: WantedFiles): WantedService[] | undefined;
   /** Gets ready in the cluster what the host's files need. */

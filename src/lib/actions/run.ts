@@ -11,6 +11,7 @@ import { required, requiredIfServed, type Snapshot } from '../fleet/snapshot.ts'
 import { Access, type AccessOptions } from '../host/access.ts';
 import { openPayload } from '../payload/open.ts';
 import type { Payload } from '../payload/payload.ts';
+import { borrowNetworkScript } from './borrowed-script.ts';
 
 export interface RunOptions extends AccessOptions {
   /** From `--payload`. */
@@ -34,6 +35,7 @@ export class Run {
   readonly #warned = new Set<string>();
   #newEntries: readonly Entry[] = [];
   #payload?: Promise<Payload>;
+  #networkScript?: Promise<Buffer>;
   #inputs?: Promise<HostInputs>;
   #user?: Promise<string | undefined>;
 
@@ -91,6 +93,10 @@ export class Run {
       startRelay: (signal) => this.access.router.relay.start(signal),
       signal,
     }));
+  }
+
+  borrowedNetworkScript(): Promise<Buffer> {
+    return (this.#networkScript ??= borrowNetworkScript(this));
   }
 
   inputs(): Promise<HostInputs> {

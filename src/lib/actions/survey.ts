@@ -1,6 +1,5 @@
 import { pendingCsrsOf } from '../checks/node.ts';
 import { readDrainList } from '../cluster/drain.ts';
-
 import { attempt } from '../cluster/snapshot.ts';
 import { PluginError } from '../errors.ts';
 import { newestKnownRelease } from '../fleet/contract.ts';
@@ -16,7 +15,6 @@ import { isComplete, versionOf } from '../fleet/standing.ts';
 import type { WantedFiles } from '../fleet/wanted-files.ts';
 import { inspectHost } from '../host/operations/inspect.ts';
 import type { Session } from '../host/session.ts';
-import { pluginCommand } from '../invocation.ts';
 import type { Payload } from '../payload/payload.ts';
 import type { Aim, Claim } from './aim.ts';
 import { wrongClaims } from './claims.ts';
@@ -80,7 +78,10 @@ export async function surveyHost(
   const login = await attempt(visit.reach(signal));
   if (login.error && aim.hostIsOptional && !vouches) return { ...known, unchecked: login.error };
   if (login.error) throw login.error;
-  const wanted = needsFiles ? await generationOf(operator).wantedFiles(run, host, { mayKeep: true }) : undefined;
+  const generation = generationOf(operator);
+  // A node of the operator's version got its files from it.
+  const fallback = node && versionOf(node) === operator.version ? 'keep' : 'borrow';
+  let wanted = needsFiles ? await generation.wantedFiles(run, host, fallback) : undefined;
   const probe =
     !node && !visit.preflown
       ? {
@@ -93,10 +94,9 @@ export async function surveyHost(
     probe,
     addresses: run.options.address !== undefined || !node,
   });
-  if (wanted?.kept && !facts.files.some(({ path }) => path === wanted.kept))
-    throw new PluginError(`${host.name} lacks ${wanted.kept}, and only a running operator has a copy`, {
-      hints: [`Get the operator running first. To see why it is not: ${pluginCommand('status')}`],
-    });
+  const kept = wanted?.kept;
+  if (kept && !facts.files.some(({ path }) => path === kept))
+    wanted = await generation.wantedFiles(run, host, 'borrow');
   const survey = {
     ...known,
     ...(await surveyFacts(visit, known, { facts, wanted, session: login.value.session }, signal)),

@@ -21,15 +21,19 @@ import { LoginRefused, type Session, Unreachable } from './session.ts';
 import { SshConfig } from './ssh-config.ts';
 import { type Login, SshSession } from './ssh-session.ts';
 
-export interface AccessOptions {
+/** What the user has said of the hosts that they named. */
+interface HostFlags {
   identity?: string;
   username?: string;
   address?: string;
+  forgetHostKey?: boolean;
+}
+
+export interface AccessOptions extends HostFlags {
   sshConfig?: string;
   via?: Via;
   jump?: string;
   acceptNewHostKeys?: boolean;
-  forgetHostKey?: boolean;
   /** Consent to a relay pod. */
   yes?: boolean;
   dryRun?: boolean;
@@ -94,29 +98,37 @@ export class Access {
 
   /** The host's SSH port as it is, for another SSH client. */
   async tunnel(host: Host, signal: AbortSignal): Promise<Duplex> {
-    const address = this.#addressOf(host);
+    const address = addressOf(host, this.#options);
     return (await this.router.open(address, titleOf(host, address), signal)).socket;
   }
 
-  async logIn(host: Host, signal: AbortSignal): Promise<Session> {
+  /** For a host that the user did not name. The flags that describe a host were not meant for it. */
+  logInToBystander(host: Host, signal: AbortSignal): Promise<Session> {
+    return this.logIn(host, signal, {});
+  }
+
+  async logIn(host: Host, signal: AbortSignal, flags: HostFlags = this.#options): Promise<Session> {
     const { api, terminal } = this.#context;
-    const address = this.#addressOf(host);
+    const address = addressOf(host, flags);
     const title = titleOf(host, address);
     const [key, pinned, user] = await Promise.all([
-      this.#loginKey(),
+      flags.identity === undefined ? this.clusterKey() : this.#loginKey(),
       readPinnedHostKey(api, this.#operator.namespace, host, address),
-      this.#userOf(host),
+      flags.username ?? this.#userOf(host),
     ]);
     const identity = host.machine
       ? `machine ${host.machine.uid}`
       : `cluster ${api.server} ${host.entry?.address ?? address}`;
-    const trust = await Trust.of(this.#policy, {
-      title,
-      identity,
-      address,
-      pinned,
-      settings: this.#sshConfig.settingsFor(address),
-    });
+    const trust = await Trust.of(
+      { ...this.#policy, forget: flags.forgetHostKey ?? false },
+      {
+        title,
+        identity,
+        address,
+        pinned,
+        settings: this.#sshConfig.settingsFor(address),
+      },
+    );
     let route: Route | undefined;
     const attempt = async (methods: AnyAuthMethod[], signal: AbortSignal): Promise<Connection | undefined> => {
       const opened = await this.router.open(address, title, signal, route);
@@ -136,7 +148,7 @@ export class Access {
       const byKey = await attempt([{ type: 'publickey', username: user, key: key.openSsh }], signal);
       if (byKey) return { connection: byKey, route: route?.name ?? '', keyHash: key.keyHash };
       // On a connection of its own, so that we always know whether it was the key that got us in.
-      const agent = this.#options.identity === undefined ? agentMethods(user) : [];
+      const agent = flags.identity === undefined ? agentMethods(user) : [];
       const byAgent = agent.length > 0 ? await attempt(agent, signal) : undefined;
       if (byAgent) return { connection: byAgent, route: route?.name ?? '' };
       throw new LoginRefused(`cannot log in to ${title} as ${user}: the host refused the key in ${key.origin}`, {
@@ -162,27 +174,27 @@ export class Access {
     return identity === undefined ? this.clusterKey() : (this.#identity ??= readIdentity(identity));
   }
 
-  #addressOf(host: Host): string {
-    const address = host.address ?? this.#options.address;
-    if (address !== undefined) return this.#options.address ?? address;
-    throw new PluginError(
-      `${host.name} has no internal IPv4 address yet${host.machine ? `: its Machine is ${host.machine.phase ?? 'new'}` : ''}`,
-      {
-        hints: [
-          `To watch for one: ${pluginCommand('status', host.name, '--watch')}`,
-          'If you know its address, add --address ADDRESS.',
-        ],
-      },
-    );
-  }
-
   async #userOf(host: Host): Promise<string> {
-    const user = this.#options.username ?? (await this.operatorUser(host));
+    const user = await this.operatorUser(host);
     if (user !== undefined) return user;
     throw new UsageError(`nothing in the cluster says which user logs in to ${host.name}`, {
       hints: ['Add --username USER.'],
     });
   }
+}
+
+function addressOf(host: Host, flags: HostFlags): string {
+  const address = flags.address ?? host.address;
+  if (address !== undefined) return address;
+  throw new PluginError(
+    `${host.name} has no internal IPv4 address yet${host.machine ? `: its Machine is ${host.machine.phase ?? 'new'}` : ''}`,
+    {
+      hints: [
+        `To watch for one: ${pluginCommand('status', host.name, '--watch')}`,
+        'If you know its address, add --address ADDRESS.',
+      ],
+    },
+  );
 }
 
 function titleOf({ name }: Host, address: string): string {

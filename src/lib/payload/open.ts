@@ -1,7 +1,7 @@
 import type { Api, Container } from '../cluster/api.ts';
 import { readServiceNetwork } from '../cluster/host-inputs.ts';
 import { messageOf, PluginError } from '../errors.ts';
-import { networkScriptPath } from '../fleet/files/placements.ts';
+import { isForNetwork, networkScriptLimit, networkScriptPath } from '../fleet/files/network-script.ts';
 import type { Operator } from '../fleet/model.ts';
 import { pluginCommand } from '../invocation.ts';
 import { Cache } from './cache.ts';
@@ -89,11 +89,10 @@ async function fromFolder(folder: string, opening: Opening): Promise<Supply> {
   return ownFits ? supply : withNetworkScript(supply, await readNetworkScript(opening), opening.records);
 }
 
-/** A folder may have been fetched from another cluster, whose script would cut pods off from this one's Services. */
+/** A folder may have been fetched from another cluster. */
 async function isForThisCluster(source: Source, script: ListedFile, { api, signal }: Opening): Promise<boolean> {
-  const content = await collect(source.read(script, signal), 1024 * 1024);
-  const networks: string[] = content?.toString().match(/[\da-f.:]{2,45}\/\d+/gi) ?? [];
-  return networks.includes(await readServiceNetwork(api));
+  const content = await collect(source.read(script, signal), networkScriptLimit);
+  return content !== undefined && isForNetwork(content, await readServiceNetwork(api));
 }
 
 async function readNetworkScript({ operator, pod, records, signal }: Opening): Promise<Buffer | undefined> {

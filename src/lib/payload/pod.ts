@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { Api, Container } from '../cluster/api.ts';
 import { Deadline } from '../cluster/transport/deadline.ts';
 import { PluginError } from '../errors.ts';
-import { networkScriptPath } from '../fleet/files/placements.ts';
+import { networkScriptPath } from '../fleet/files/network-script.ts';
 import type { Operator } from '../fleet/model.ts';
 import { archiveSuffix, checksumsName, parseChecksums, unpacked } from './archive.ts';
 import { collect, type Content, measure } from './content.ts';

@@ -2,17 +2,17 @@ import { createWicdToken } from '../../cluster/host-inputs.ts';
 import { updateNode } from '../../cluster/nodes.ts';
 import { rights } from '../../cluster/rights.ts';
 import { containerdService, defenderNote } from '../../fleet/containerd.ts';
-import { networkScriptPath } from '../../fleet/files/placements.ts';
+import { networkScriptPath } from '../../fleet/files/network-script.ts';
 import { wantedFiles } from '../../fleet/files/wanted.ts';
 import { annotations, wicdName } from '../../fleet/names.ts';
 import { wicdServices } from '../../fleet/service-drift.ts';
-import { versionOf } from '../../fleet/standing.ts';
 import { bootstrapArguments, wicdKubeconfig, wicdProgram, wicdService, wicdSetting } from '../../fleet/wicd.ts';
 import { installStaged } from '../../host/operations/files.ts';
 import { runProgram } from '../../host/operations/program.ts';
 import { stopServices } from '../../host/operations/services.ts';
-import type { Generation } from '../generation.ts';
+import type { Fallback, Generation } from '../generation.ts';
 import { requireRightHash } from '../proof.ts';
+import type { Run } from '../run.ts';
 import type { Work } from '../step.ts';
 import { learnNodeName, requireSuccess, runWicdCleanup, startOrExplain } from '../steps/programs.ts';
 import { removeOwnServices } from '../steps/services.ts';
@@ -21,22 +21,22 @@ function startContainerd(work: Work): Promise<void> {
   return startOrExplain(work, [containerdService.name], [containerdService]);
 }
 
+async function otherNetworkScript(run: Run, fallback: Fallback): Promise<Buffer | 'kept'> {
+  if (fallback === 'borrow') return run.borrowedNetworkScript();
+  run.warnOnce('network-script', `${networkScriptPath} is not checked: only a running operator has it`);
+  return 'kept';
+}
+
 export const wicd: Generation = {
-  async wantedFiles(run, host, { mayKeep } = { mayKeep: false }) {
+  async wantedFiles(run, host, fallback) {
     const [payload, inputs] = await Promise.all([run.payload(), run.inputs()]);
     const { origin, files } = payload;
-    // Only a running operator has that script, and a node of its version got it from there.
-    const withoutNetworkScript =
-      mayKeep &&
-      !files.some(({ path }) => path === networkScriptPath) &&
-      host.node !== undefined &&
-      versionOf(host.node) === run.operator.version;
-    if (withoutNetworkScript)
-      run.warnOnce('network-script', `${networkScriptPath} is not checked: only a running operator has it`);
+    const lacksScript = !files.some(({ path }) => path === networkScriptPath);
     return wantedFiles({
       operator: run.operator,
       inputs,
-      payload: { origin, files, withoutNetworkScript },
+      payload: { origin, files },
+      networkScript: lacksScript && fallback ? await otherNetworkScript(run, fallback) : undefined,
       nodeName: host.node?.name,
     });
   },

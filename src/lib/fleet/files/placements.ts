@@ -5,11 +5,9 @@ import type { Operator, Platform } from '../model.ts';
 import { operatorName, wicdName } from '../names.ts';
 import type { PlacedPayloadFile } from '../wanted-files.ts';
 import { overlayNames } from '../overlay-names.ts';
+import { networkScriptPath } from './network-script.ts';
 import { folders } from './places.ts';
 import { isUsed } from './service-command.ts';
-
-/** The operator writes this for its cluster when it starts, so it is in the running pod and not in the image. */
-export const networkScriptPath = 'generated/network-conf.ps1';
 
 interface Placement {
   /** Where a payload may have the file, the newest release's path first. */
@@ -139,7 +137,7 @@ type Wanted = { paths: readonly string[] };
 export interface PayloadContents {
   origin: string;
   files: readonly PayloadFile[];
-  /** The host keeps the network script that it has. */
+  /** The network script comes from elsewhere. */
   withoutNetworkScript?: boolean;
 }
 

@@ -6,7 +6,8 @@ import type { HostInputs } from './inputs.ts';
 import { bootstrapKubeconfig, wicdLoginFiles } from './kubeconfigs.ts';
 import { kubeletConf } from './kubelet-conf.ts';
 import { mirrorFiles } from './mirrors.ts';
-import { networkScriptPath, type PayloadContents, placePayload, targetOf } from './placements.ts';
+import { networkScriptFile, networkScriptTarget } from './network-script.ts';
+import { type PayloadContents, placePayload } from './placements.ts';
 import { folders } from './places.ts';
 import { servicesNaming } from './service-command.ts';
 
@@ -16,12 +17,19 @@ export interface WantedFilesRequest {
   payload: PayloadContents;
   /** Absent while the host has no Node. */
   nodeName?: string;
+  /** For a payload that lacks it: another node's copy, or the one that the host has. */
+  networkScript?: Buffer | 'kept';
 }
 
-export function wantedFiles({ operator, inputs, payload, nodeName }: WantedFilesRequest): WantedFiles {
+export function wantedFiles({ operator, inputs, payload, nodeName, networkScript }: WantedFilesRequest): WantedFiles {
   const { contract } = operator;
   const files = [
-    ...placePayload(operator, payload, inputs.infrastructure.platform),
+    ...placePayload(
+      operator,
+      { ...payload, withoutNetworkScript: networkScript !== undefined },
+      inputs.infrastructure.platform,
+    ),
+    ...(Buffer.isBuffer(networkScript) ? [networkScriptFile(networkScript)] : []),
     kubeletConf(contract.release, inputs.clusterDns),
     bootstrapKubeconfig(inputs),
     ...wicdLoginFiles(operator, inputs, nodeName),
@@ -39,7 +47,7 @@ export function wantedFiles({ operator, inputs, payload, nodeName }: WantedFiles
     files,
     folders: [...all],
     ownedFolders,
-    kept: payload.withoutNetworkScript ? targetOf(networkScriptPath) : undefined,
+    kept: networkScript === 'kept' ? networkScriptTarget : undefined,
   };
 }
 
