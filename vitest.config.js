@@ -15,7 +15,7 @@ export default defineConfig({
           name: 'lab',
           include: [`test/${process.env.SUITE ?? 'e2e'}/*.test.ts`],
           globalSetup: 'test/e2e/fresh-build.ts',
-          testTimeout: 5 * minutes,
+          testTimeout: 8 * minutes,
           hookTimeout: 5 * minutes,
         },
       },

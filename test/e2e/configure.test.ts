@@ -40,7 +40,7 @@ test.each([
 
     lab.forgetHistory();
     const { connections } = host;
-    const again = await json(lab, `configure win-a win-b ${TRUST}`);
+    const again = await json(lab, `configure win-a win-b --via direct ${TRUST}`);
     expect(again.hosts.map(({ outcome }) => outcome)).toEqual(['unchanged', 'unchanged']);
     expect(host.connections - connections).toBe(1);
     expect(host.journal.map(({ type }) => type).filter((type) => /^(service|powershell|sftp)-/.test(type))).toEqual([

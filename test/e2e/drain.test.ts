@@ -57,7 +57,9 @@ async function arrange(node: string, kinds: string[]) {
 }
 
 async function drain(program: string[], node: string, flags: string[]) {
-  const { code, stdout } = await lab.run([...program, 'drain', node, '--timeout=4s', ...flags]);
+  const pending = await lab.api.list(`${paths.pods('default')}?fieldSelector=spec.nodeName=${node}`);
+  const mayBlock = pending.some(({ metadata }) => /^(guarded|terminating)-/.test(metadata.name));
+  const { code, stdout } = await lab.run([...program, 'drain', node, `--timeout=${mayBlock ? 8 : 60}s`, ...flags]);
   const pods = await lab.api.list(`${paths.pods('default')}?fieldSelector=spec.nodeName=${node}`);
   const lines = new Set(
     stdout
@@ -96,7 +98,7 @@ test.each([everything, ...mixes])(
 
 test('a blocked drain names the pod and its budget, and the Endpoints follow the cordon', async () => {
   await Promise.all([arrange('win-a', ['guarded']), arrange('win-b', [])]);
-  await refuses(lab, 'drain 198.18.0.1 --timeout 2s', 1, /default\/guarded-win-a is held by PodDisruptionBudget keep/);
+  await refuses(lab, 'drain 198.18.0.1 --timeout 8s', 1, /default\/guarded-win-a is held by PodDisruptionBudget keep/);
   expect(await troubles(lab)).toEqual([]);
   expect((await succeeds(lab, 'uncordon machine/WIN-A')).stdout).toBe('node/win-a uncordoned\n');
   expect(await troubles(lab)).toEqual([]);

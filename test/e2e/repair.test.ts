@@ -105,7 +105,7 @@ test('restart stops dependents first and ends a stuck service, and a second run 
   const order = ['windows-instance-config-daemon', 'kube-proxy', 'hybrid-overlay-node'];
   lab.host('win-a').services.hangOnStop('kube-proxy');
 
-  const first = lab.start(words(`restart win-a overlay ${GO}`));
+  const first = lab.start(words(`restart win-a overlay ${GO} --timeout 4m`));
   await waitFor('the stop', () => first.stderr.includes('Pause MachineHealthCheck windows meanwhile: done'));
   await refuses(
     lab,
@@ -113,7 +113,9 @@ test('restart stops dependents first and ends a stuck service, and a second run 
     1,
     new RegExp(`\\(pid ${first.child.pid}\\) has been running restart on win-a`),
   );
-  await succeeds(lab, `restart win-b csi-proxy ${GO}`);
+  // Frozen, the first run outlasts the second however slow that is.
+  first.child.kill('SIGSTOP');
+  await succeeds(lab, `restart win-b csi-proxy ${GO}`).finally(() => first.child.kill('SIGCONT'));
   expect((await lab.api.read(paths.healthChecks('windows'))).metadata.annotations).toHaveProperty([
     'cluster.x-k8s.io/paused',
   ]);
@@ -127,7 +129,7 @@ test('restart stops dependents first and ends a stuck service, and a second run 
 test('Ctrl-C while services are stopped brings the node back, and exits 130', async () => {
   const lab = await load({ scenario: 'outdated' });
   const running = lab.start(words(`reconfigure win-a ${GO}`));
-  await waitFor('the swap', () => /Put \d+ files in place: done/.test(running.stderr), { timeoutMs: 60_000 });
+  await waitFor('the swap', () => /Put \d+ files in place: done/.test(running.stderr));
   lab.operator.troubles.lightSleeper = false;
   lab.operator.troubles.overlooked.add('win-a');
   running.child.kill('SIGINT');

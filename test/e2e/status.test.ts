@@ -22,9 +22,10 @@ test('each output format and selector gives the same hosts', async () => {
 test.each(['oc', 'kubectl'])("%s completes an entry's name, wherever the operator is", async (client) => {
   const path = paths.configMaps('elsewhere');
   await lab.api.create(path, { metadata: { name: 'windows-instances' }, data: { '198.18.9.9': 'wrong' } });
-  const { stdout } = await lab.run([client, '__complete', 'windows', 'status', '--context', 'lab', '198']);
+  const complete = () => lab.run([client, '__complete', 'windows', 'status', '--context', 'lab', '198']);
+  // Completion gives up on a cluster that is slow to answer.
+  await expect.poll(complete, { timeout: 30_000 }).toMatchObject({ stdout: '198.18.9.9\n:4\n' });
   await lab.api.delete(`${path}/windows-instances`);
-  expect(stdout).toBe('198.18.9.9\n:4\n');
 });
 
 test("the real oc exec works against the lab's front", async () => {

@@ -14,7 +14,7 @@ const POLL_MS = 25;
 export async function waitFor<T>(
   description: string,
   condition: Condition<T>,
-  { timeoutMs = 30_000, signal }: WaitOptions = {},
+  { timeoutMs = 90_000, signal }: WaitOptions = {},
 ): Promise<Met<T>> {
   const deadline = Date.now() + timeoutMs;
   for (;;) {

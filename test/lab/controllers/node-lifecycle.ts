@@ -28,7 +28,11 @@ export function heartbeats(cluster: Cluster): Queue {
   });
 
   async function reconcile(node: Node): Promise<void> {
-    if ((silence.get(node.metadata.name) ?? 0) < GRACE_TICKS || readiness(node) === 'Unknown') return;
+    const isSilent = (): boolean => (silence.get(node.metadata.name) ?? 0) >= GRACE_TICKS;
+    if (!isSilent() || readiness(node) === 'Unknown') return;
+    // It may be the API server that has stalled.
+    await seen.heartbeats.catchUp();
+    if (!isSilent()) return;
     const conditions = node.status.conditions?.map((it) => ({ ...it, ...SILENT, lastTransitionTime: timestamp() }));
     await api.patchStatus(paths.nodes(node.metadata.name), { metadata: unchanged(node), status: { conditions } });
   }

@@ -7,7 +7,7 @@ import type { Instance } from '../operator/host-work.ts';
 import { generations } from '../operator/instance.ts';
 
 import { publishServices } from '../operator/services-map.ts';
-import { DESIRED_VERSION, VERSION } from '../operator/names.ts';
+import { DESIRED_VERSION, VERSION, WICD } from '../operator/names.ts';
 import type { Release } from '../release/index.ts';
 
 const MINUTES = 60_000;
@@ -42,5 +42,10 @@ export async function addNode(lab: Lab, name: string, release: Release = lab.set
 /** Removes `version`, and what would make WICD write it again. */
 export async function loseVersion(lab: Lab, name: string): Promise<void> {
   const path = paths.nodes((await lab.node(name))?.metadata.name);
+  const { services } = lab.host(name);
+  // A reconcile that is under way would write it back.
+  const hasDaemon = services.get(WICD)?.state === 'Running';
+  if (hasDaemon) await services.stop(WICD);
   await lab.api.patch(path, { metadata: { annotations: { [DESIRED_VERSION]: null, [VERSION]: null } } });
+  if (hasDaemon) await services.start(WICD);
 }

@@ -12,6 +12,8 @@ const CONFIG_HOME = fileURLToPath(new URL('..', import.meta.url));
 const QUICK_AND_QUIET = {
   DOTNET_EnableDiagnostics: '0',
   DOTNET_EnableWriteXorExecute: '0',
+  // Two that write the start-up profile at once can damage it, and then no later one starts.
+  DOTNET_MultiCoreJitNoProfileGather: '1',
   DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
   DOTNET_TieredPGO: '0',
   NO_COLOR: '1',
@@ -47,8 +49,7 @@ export function powershellScript(computer: Computer, args: string[]): string {
     ...QUICK_AND_QUIET,
     HOME: join(dir, 'pwsh'),
     XDG_CONFIG_HOME: CONFIG_HOME,
-    // All hosts share what pwsh learns about its own start-up.
-    XDG_CACHE_HOME: join(toolsBin, '..', 'pwsh-cache'),
+    XDG_CACHE_HOME: join(dir, 'pwsh', 'cache'),
     LAB_DRIVE: computer.disk.root,
     LAB_ADMINISTRATOR: String(computer.traits.administrator),
     LAB_BANNER: computer.traits.banner,
