@@ -1,10 +1,13 @@
 import { promisify } from 'node:util';
 import type { SFTPWrapper } from 'ssh2';
 
-/** 32 KiB is the largest write that every SFTP server takes, and 64 of them fill OpenSSH's window. */
-export const pipelining = { chunkSize: 32 * 1024, concurrency: 64 };
+/**
+ * Win32-OpenSSH before 8.6 refuses a write of over 100 KiB. With its header, one of these fills three SSH packets, and
+ * 22 of them fill OpenSSH's window.
+ */
+export const pipelining = { chunkSize: 96 * 1024 - 64, concurrency: 22 };
 
-/** ssh2's own `writeFile` sends 254 KiB at once, and Win32-OpenSSH before 8.6 refuses over 100 KiB. */
+/** ssh2's own `writeFile` sends 254 KiB at once. */
 export async function writeInSlices(sftp: SFTPWrapper, path: string, content: Buffer): Promise<void> {
   const handle = await new Promise<Buffer>((resolve, reject) =>
     sftp.open(path, 'w', (error, opened) => (error ? reject(error) : resolve(opened))),
