@@ -55,10 +55,22 @@ test.each([
   ['[win]\nh[0:999][0:999]', 'line 2: there are more than 10,000 hosts, which is the limit'],
   ['[a:children]\nb\n[b:children]\na', 'the group b is among its own children'],
   ['kind: ConfigMap\ndata:\n  host: password=hunter2', 'line 3: the value of an entry must be username=USER'],
+  ['198.18.0.1 Administrator\n198.18.0.2,S3cret!pw', 'line 2: the word after the address could be a password'],
   ['PK\x03\x04', 'it is a workbook or an archive, and not text'],
   ['# nothing', 'it lists no server'],
 ])('%j is refused: %s', (text, message) => {
   expect(() => read(text)).toThrow(new UsageError(message, { hints: expect.anything() }).message);
+});
+
+test('hosts outside the Windows group are passed over, and that is said', () => {
+  const notes = [];
+  const servers = parseServers(Buffer.from('[win]\n198.18.0.1\n[windows_2022]\n198.18.0.2'), 'a', (text) =>
+    notes.push(text),
+  );
+  expect([servers.map(({ address }) => address), notes]).toEqual([
+    ['198.18.0.1'],
+    ["Taking the group win or windows only: 1 of the inventory's 2 hosts"],
+  ]);
 });
 
 test('however a file is saved, it gives the same servers', () => {

@@ -23,7 +23,10 @@ export async function chooseOrPropose(run: Run, choice: Choice, file?: string): 
   if (file === undefined && (options.username === undefined || names.length === 0))
     return chooseHosts(context, run.snapshot, choice);
   const named = names.map((name) => ({ address: hostsNamed(run.snapshot.fleet.hosts, name)[0]?.address ?? name }));
-  const servers = file === undefined ? distinct(named, options.username) : await readServers(file, options.username);
+  const servers =
+    file === undefined
+      ? distinct(named, options.username)
+      : await readServers(file, options.username, (text) => context.terminal.note(text));
   // From here each host's user is its entry's, or its Machine's.
   if (file !== undefined) options.username = undefined;
   const entries = await resolveEntries(

@@ -55,26 +55,26 @@ export class Inventory {
       ([a], [b]) => (depths.get(a) ?? 0) - (depths.get(b) ?? 0) || (a < b ? -1 : 1),
     );
     const chosen = [...members].filter(([name]) => windowsGroup.test(name)).map(([, hosts]) => hosts);
-    return [...this.#hosts]
-      .filter(([name]) => chosen.length === 0 || chosen.some((hosts) => hosts.has(name)))
-      .map(([name, { variables: own, line }]) => {
-        const inherited = byPrecedence
-          .filter(([group]) => group === 'all' || members.get(group)?.has(name))
-          .map(([, { variables }]) => variables);
-        const all = Object.assign({}, ...inherited, own) as Variables;
-        const listed = {
-          address: all.private_ip ?? all.ansible_host ?? all.ansible_ssh_host ?? name,
-          username: all.ansible_user ?? all.ansible_ssh_user,
+    return [...this.#hosts].map(([name, { variables: own, line }]) => {
+      if (chosen.length > 0 && !chosen.some((hosts) => hosts.has(name)))
+        return { address: name, line, passedOver: true };
+      const inherited = byPrecedence
+        .filter(([group]) => group === 'all' || members.get(group)?.has(name))
+        .map(([, { variables }]) => variables);
+      const all = Object.assign({}, ...inherited, own) as Variables;
+      const listed = {
+        address: all.private_ip ?? all.ansible_host ?? all.ansible_ssh_host ?? name,
+        username: all.ansible_user ?? all.ansible_ssh_user,
+        line,
+      };
+      if (`${listed.address}${listed.username}`.includes('{{'))
+        throw badLine(
           line,
-        };
-        if (`${listed.address}${listed.username}`.includes('{{'))
-          throw badLine(
-            line,
-            "this host's address or user is a Jinja template, which is not evaluated",
-            'Write the value itself.',
-          );
-        return listed;
-      });
+          "this host's address or user is a Jinja template, which is not evaluated",
+          'Write the value itself.',
+        );
+      return listed;
+    });
   }
 
   #membersOf(name: string): Set<string> {

@@ -18,8 +18,10 @@ export interface Server {
   line?: number;
 }
 
+type Note = (text: string) => void;
+
 /** `-` is stdin. Either the whole file is understood, or none of it is used. */
-export async function readServers(path: string, username?: string): Promise<Server[]> {
+export async function readServers(path: string, username: string | undefined, note: Note): Promise<Server[]> {
   try {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -28,7 +30,7 @@ export async function readServers(path: string, username?: string): Promise<Serv
         throw new UsageError(`it is over ${mostMebibytes} MiB, which is the limit`);
       chunks.push(chunk);
     }
-    return parseServers(Buffer.concat(chunks), username);
+    return parseServers(Buffer.concat(chunks), username, note);
   } catch (error) {
     if (!(error instanceof UsageError || (error instanceof Error && 'syscall' in error))) throw error;
     throw new UsageError(`cannot read ${path === '-' ? 'stdin' : path}: ${systemReason(error)}`, {
@@ -37,8 +39,12 @@ export async function readServers(path: string, username?: string): Promise<Serv
   }
 }
 
-export function parseServers(bytes: Buffer, username?: string): Server[] {
-  const servers = distinct(listedIn(asTyped(bytes)), username);
+export function parseServers(bytes: Buffer, username?: string, note?: Note): Server[] {
+  const listed = listedIn(asTyped(bytes));
+  const chosen = listed.filter(({ passedOver }) => !passedOver);
+  const servers = distinct(chosen, username);
+  if (chosen.length < listed.length)
+    note?.(`Taking the group win or windows only: ${chosen.length} of the inventory's ${listed.length} hosts`);
   if (servers.length > 0) return servers;
   throw badLine(
     undefined,

@@ -4,6 +4,8 @@ const mostServers = 10_000;
 
 /** One server as a file lists it. */
 export interface Listed {
+  /** An Ansible host outside the Windows group. */
+  passedOver?: boolean;
   address: string;
   username?: string;
   line?: number;

@@ -99,6 +99,12 @@ function parseRows(text: string, delimiter: string, linesBefore: number): { cell
   }
 }
 
+/** Windows wants three of the four kinds of character in a password. */
+function couldBePassword(word: string): boolean {
+  const name = word.replace(/^[a-z.][a-z\d.-]{0,14}\\/i, '');
+  return [/[a-z]/, /[A-Z]/, /\d/, /[^a-z\d]/i].filter((kind) => kind.test(name)).length >= 3;
+}
+
 /** An address a line, and perhaps a user: `10.0.0.1`, `10.0.0.1 admin`, `admin@10.0.0.1`, `10.0.0.1: username=admin`. */
 export function readList(lines: readonly string[]): Listed[] {
   const listed = lines.flatMap((raw, index): Listed[] => {
@@ -109,7 +115,6 @@ export function readList(lines: readonly string[]): Listed[] {
     const line = index + 1;
     if (first === undefined) return [];
     const username = second?.replace(/^username=/i, '');
-    // A bare second word could be a password, or a second address, and neither may become a user's name unseen.
     if (rest.length > 0 || /^[\d.]+$/.test(username ?? '') || (second !== undefined && first.includes('@'))) {
       throw badLine(
         line,
@@ -117,6 +122,12 @@ export function readList(lines: readonly string[]): Listed[] {
         'A table needs a header, such as: address,username',
       );
     }
+    if (second !== undefined && second === username && couldBePassword(second))
+      throw badLine(
+        line,
+        'the word after the address could be a password',
+        'If it is a user, write username= before it.',
+      );
     const [, user, address = ''] = /^(?:(.*)@)?(.*?):?$/.exec(first) ?? [];
     return [{ address, username: username ?? user, line }];
   });
