@@ -27,6 +27,10 @@ test.each([
 test.each([
   ['http://user:p@ss@proxy:3128', 'http://<redacted>@proxy:3128'],
   ['HTTP_PROXY=user:pass@proxy', 'HTTP_PROXY=<redacted>@proxy'],
+  ['bob:hunter2@proxy:3128', '<redacted>@proxy:3128'],
+  ['via http://bob:hun/ter2@proxy:3128', 'via http://<redacted>@proxy:3128'],
+  ['pulled registry:5000/wmco:v1@sha256:00', 'pulled registry:5000/wmco:v1@sha256:00'],
+  ['pulled wmco:v1@sha256:00', 'pulled wmco:v1@sha256:00'],
   ['Authorization: Bearer abcdefghijkl', 'Authorization: Bearer <redacted>'],
   ['{"token":"abc"}', '{"token":"<redacted>"}'],
   ['-----BEGIN EC PRIVATE KEY-----\nabc\n-----END', '-----BEGIN EC PRIVATE KEY-----<redacted>-----END'],
@@ -51,6 +55,15 @@ test('a UTF-16 log is decoded across pieces, without the line that was cut', () 
     lines.take(bytes.subarray(13), 'utf-16le', false),
     lines.rest(),
   ]).toEqual([[], ['naïve'], ['last']]);
+});
+
+test.each([
+  'time="2026-03-01T10:00:00Z" level=info',
+  'time=2026-03-01T11:00:00.000+01:00 level=INFO',
+  'ts=2026-03-01T10:00:00.000Z caller=main.go',
+  '{"level":"info","ts":"2026-03-01T10:00:00Z","msg":"hi"}',
+])('%s has a time', (line) => {
+  expect(timeOfLine(line, 0, 0)).toBe(Date.parse('2026-03-01T10:00:00Z'));
 });
 
 test("klog's time is the host's own, and last year's in January", () => {

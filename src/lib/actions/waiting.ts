@@ -9,6 +9,7 @@ import { describeService } from '../fleet/host-facts.ts';
 import { kubeletSkew } from '../fleet/kubelet-skew.ts';
 import type { Host, Node } from '../fleet/model.ts';
 import { parseCsr } from '../fleet/parse/csr.ts';
+import { redact } from '../fleet/redact.ts';
 import { explainServices } from '../host/operations/services.ts';
 import { clientCommand, pluginCommand } from '../invocation.ts';
 import type { Work } from './step.ts';
@@ -75,7 +76,7 @@ export async function serviceFailure(
     `The host could not be asked why: ${messageOf(error)}`,
   ]);
   return new PluginError(message, {
-    hints: [...evidence, ...lines, `For more: ${pluginCommand('diagnose', visit.name)}`],
+    hints: [...[...evidence, ...lines].map(redact), `For more: ${pluginCommand('diagnose', visit.name)}`],
   });
 }
 

@@ -73,17 +73,24 @@ async function showFile(
   const since = api.now() - (sinceMs ?? Infinity) - 1000;
   const lines = new LogLines();
   let isRecent = sinceMs === undefined;
+  let [hasLines, hasTimes] = [false, false];
+  const isNew = (line: string, offsetMinutes: number): boolean => {
+    const time = timeOfLine(line, api.now(), offsetMinutes);
+    [hasLines, hasTimes] = [true, hasTimes || time !== undefined];
+    return time !== undefined && time >= since;
+  };
   let held: string[] = [];
   await readLog(reach, request, async ({ data, encoding, cut, offsetMinutes }) => {
     if (cut && tail < 0 && sinceMs === undefined)
       terminal.warn(`only the last ${shortBytes(mostBytes)} is shown. For all of it, use ${pluginCommand('cp')}`);
     const recent = lines
       .take(Buffer.from(data, 'base64'), encoding, cut)
-      .filter((line) => (isRecent ||= (timeOfLine(line, api.now(), offsetMinutes) ?? -Infinity) >= since));
+      .filter((line) => (isRecent ||= isNew(line, offsetMinutes)));
     if (tail < 0) await printAll(run, recent);
     else held = lastOf(held.concat(recent), tail);
   });
   await printAll(run, lastOf([...held, ...(follow || !isRecent ? [] : lines.rest())], tail));
+  if (hasLines && !hasTimes) terminal.warn('no line of this log has a time that --since can read. Use --tail instead');
   if (!request.cursor && !follow)
     throw new PluginError(`${host.name} has no log in ${request.folder}`, {
       hints: [

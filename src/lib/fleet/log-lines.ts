@@ -25,7 +25,13 @@ export class LogLines {
 export function timeOfLine(line: string, now: number, offsetMinutes: number): number | undefined {
   const [, month, day, time] = /^[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d)/.exec(line) ?? [];
   if (time === undefined)
-    return Date.parse(/^(?:time="|ts=)?(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+))/.exec(line)?.[1] ?? '') || undefined;
+    return (
+      Date.parse(
+        /^(?:(?:time|ts)="?|\{.{0,200}?"(?:time|ts|timestamp)":")?(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+))/.exec(
+          line,
+        )?.[1] ?? '',
+      ) || undefined
+    );
   const inYear = (year: number): number => Date.parse(`${year}-${month}-${day}T${time}Z`) - offsetMinutes * 60_000;
   const year = new Date(now).getUTCFullYear();
   return [year + 1, year, year - 1].map(inYear).find((at) => at < now + 2 * 86_400_000);

@@ -4,6 +4,8 @@ const hidden = '<redacted>';
 const secrets: readonly RegExp[] = [
   /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[\s\S]{0,20000}?(?=-----END|$)/g,
   /(:\/\/)[^\s/"]{1,400}(?=@)/g,
+  // A proxy's password, as typed: with a slash in it, or with no scheme before it. An image's name is neither.
+  /(:\/\/|^|[\s"=])[^\s"=@/:]{1,200}:(?!\d+\/|\/\/)[^\s"]{1,400}(?=@(?!sha\d{3}:)[\w[])/g,
   /(\b(?:Bearer|Basic) )[\w.~+/=-]{8,}/g,
   /(\b(?:sha256~))[\w-]{8,}/g,
   /()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+/g,
