@@ -19,9 +19,10 @@ function Test-PortIn([int] $Port, [string[]] $Ranges) {
 }
 
 function Get-ClosedPort([int[]] $Ports) {
-    if (-not (Get-NetFirewallProfile | Where-Object { "$($_.Enabled)" -eq 'True' -and "$($_.DefaultInboundAction)" -ne 'Allow' })) { return }
-    $allowing = @(Get-NetFirewallRule -Enabled True -Direction Inbound -Action Allow | ForEach-Object { $_.InstanceID })
-    $ranges = @(Get-NetFirewallPortFilter | Where-Object { $_.Protocol -in 'TCP', 'Any' -and $allowing -contains $_.InstanceID } | ForEach-Object { $_.LocalPort })
+    # The active store has Group Policy's rules too.
+    if (-not (Get-NetFirewallProfile -PolicyStore ActiveStore | Where-Object { "$($_.Enabled)" -eq 'True' -and "$($_.DefaultInboundAction)" -ne 'Allow' })) { return }
+    $allowing = @(Get-NetFirewallRule -PolicyStore ActiveStore -Enabled True -Direction Inbound -Action Allow | ForEach-Object { $_.InstanceID })
+    $ranges = @(Get-NetFirewallPortFilter -PolicyStore ActiveStore | Where-Object { $_.Protocol -in 'TCP', 'Any' -and $allowing -contains $_.InstanceID } | ForEach-Object { $_.LocalPort })
     $Ports | Where-Object { -not (Test-PortIn $_ $ranges) }
 }
 

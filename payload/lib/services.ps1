@@ -57,7 +57,8 @@ function Stop-ServiceAndProcess([string] $Name, [int] $Seconds) {
             (Get-ServiceStatus $Name) -in 'Stopped', 'Missing' -and -not (Get-LiveProcessId $ids)
         }
         if ($stopped) { return $ended }
-        Get-LiveProcessId $ids | ForEach-Object { Stop-Process -Id $_ -Force -ErrorAction SilentlyContinue }
+        # Asked again, because Windows soon gives a dead process's id to another.
+        Get-ServiceProcessId (Get-ServiceRecord $Name) | Where-Object { $ids -contains $_ } | ForEach-Object { Stop-Process -Id $_ -Force -ErrorAction SilentlyContinue }
         $ended = $true
     }
     throw "service $Name did not stop, even when its process was ended"

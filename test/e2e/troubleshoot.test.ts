@@ -136,7 +136,8 @@ describe('with only the route through the cluster', () => {
 describe('on a healthy cluster', () => {
   beforeAll(async () => void (lab = await load({ scenario: 'healthy', release: 'newest' })));
 
-  test("diagnose finds nothing, even past a profile's banner", async () => {
+  test("diagnose finds nothing, even past a profile's banner, or with ports that Group Policy opens", async () => {
+    Object.assign(lab.host('win-b').traits, { openPorts: ['22'], groupPolicyPorts: ['9182', '10250'] });
     lab.host('win-a').traits.banner = 'Willkommen! {"not":"json"} \x1b[31m';
     onTestFinished(() => void (lab.host('win-a').traits.banner = ''));
     expect(await json(lab, 'diagnose')).toMatchObject({ kind: 'Diagnosis', findings: [], skipped: [] });
@@ -154,6 +155,13 @@ describe('on a healthy cluster', () => {
     following.child.kill('SIGINT');
     expect((await following.ended).code).toBe(130);
     truncateSync(`${file}.old`, 0);
+  });
+
+  test('logs --since says so when no line has a time', async () => {
+    expect(await succeeds(lab, 'logs win-a csi-proxy --since 1h')).toMatchObject({
+      stdout: '',
+      stderr: expect.stringContaining('no line of this log has a time'),
+    });
   });
 
   test("logs has Windows' events and the operator's lines, by time", async () => {
@@ -196,9 +204,9 @@ describe('on a healthy cluster', () => {
       atHome('jumping'),
       `Host 198.18.0.1\n ProxyJump Administrator@win-b\n${readFileSync(atHome('.ssh/config'))}`,
     );
-    expect((await succeeds(lab, `cp win-a:C:/k/kubelet.conf jumped --ssh-config jumping ${TRUST}`)).stderr).toContain(
-      'through Administrator@win-b',
-    );
+    expect(
+      (await succeeds(lab, `cp win-a:C:/k/kubelet.conf jumped --ssh-config jumping --via direct ${TRUST}`)).stderr,
+    ).toContain('through Administrator@win-b');
     expect(await succeeds(lab, `ssh win-a --jump Administrator@win-b ${TRUST} -- hostname.exe`)).toMatchObject({
       stdout: 'win-a\r\n',
       stderr: expect.stringContaining('through Administrator@win-b'),

@@ -20,6 +20,7 @@ export interface Traits {
   defenderExclusions: string[];
   /** The TCP ports that a firewall rule lets in. */
   openPorts: string[];
+  groupPolicyPorts: string[];
   reachesApi: boolean;
   /** What its address resolves back to. By default, its name. */
   reverseName?: string | null;
@@ -43,6 +44,7 @@ export function usualTraits(): Traits {
     defenderRuns: true,
     defenderExclusions: [],
     openPorts: ['22', '10250', '9182'],
+    groupPolicyPorts: [],
     reachesApi: true,
     clockOffsetMs: 0,
     events: [],

@@ -28,13 +28,19 @@ function global:Get-NetIPAddress {
 
 function global:Get-NetFirewallProfile { [pscustomobject] @{ Name = 'Public'; Enabled = 'True'; DefaultInboundAction = 'Block' } }
 
-function global:Get-NetFirewallPortFilter {
-    (Invoke-Lab computer.facts).traits.openPorts | ForEach-Object { [pscustomobject] @{ InstanceID = "rule-$_"; Protocol = 'TCP'; LocalPort = $_ } }
+function global:Get-LabOpenPort([string] $PolicyStore) {
+    $traits = (Invoke-Lab computer.facts).traits
+    $traits.openPorts
+    if ($PolicyStore -eq 'ActiveStore') { $traits.groupPolicyPorts }
+}
+
+function global:Get-NetFirewallPortFilter([string] $PolicyStore) {
+    Get-LabOpenPort $PolicyStore | ForEach-Object { [pscustomobject] @{ InstanceID = "rule-$_"; Protocol = 'TCP'; LocalPort = $_ } }
 }
 
 function global:Get-NetFirewallRule {
-    [CmdletBinding()] param($Enabled, $Direction, $Action)
-    (Invoke-Lab computer.facts).traits.openPorts | ForEach-Object { [pscustomobject] @{ InstanceID = "rule-$_" } }
+    [CmdletBinding()] param($PolicyStore, $Enabled, $Direction, $Action)
+    Get-LabOpenPort $PolicyStore | ForEach-Object { [pscustomobject] @{ InstanceID = "rule-$_" } }
 }
 
 function global:Resolve-DnsName {
