@@ -54,6 +54,11 @@ function Get-WantedKubeletVersion($Wanted, $Files) {
     $null
 }
 
+function Get-KubeletServer {
+    $path = 'C:\k\kubeconfig'
+    if ((Test-File $path) -and [IO.File]::ReadAllText((Get-NativePath $path)) -match '\bserver"?:\s*"?(https://[^\s"@]+)') { $Matches[1] } else { '' }
+}
+
 # Over SSH, Windows refuses most of the rest to anyone else.
 if ("$((Invoke-Program whoami.exe @('/groups')).output)" -notmatch 'S-1-5-32-544\b') { return 'not an administrator' }
 
@@ -73,6 +78,7 @@ if ($Request.checkFeature) {
     freeBytes         = [long] (Get-CimInstance -ClassName Win32_LogicalDisk -Filter "DeviceID='C:'").FreeSpace
     files             = $files
     wantedKubelet     = Get-WantedKubeletVersion ($Request.files | Where-Object { $_.path -like '*\kubelet.exe' }) $files
+    kubeletServer     = Get-KubeletServer
     missingFolders    = @($Request.folders | Where-Object { -not (Test-Path -LiteralPath $_ -PathType Container) })
     listedFiles       = @($Request.listFolders | ForEach-Object { Get-FileBelow $_ })
     services          = @(Get-CimInstance -ClassName Win32_Service |

@@ -30,12 +30,13 @@ if ($Request.underWay -and [Math]::Abs([double] (Get-BootTime) - $Request.bootTi
     }
 } else {
     # The host may have booted, or had its clock set, since it was last looked at.
-    if (-not $Request.underWay) { Send-Message piece (Get-BootTime) }
+    if (-not $Request.underWay) { Send-Message piece @{ bootTime = Get-BootTime } }
     try {
         Invoke-Exclusively { Request-Reboot }
     } catch {
         # Windows refuses most requests while it is shutting down.
         if (-not $Request.underWay) { throw }
+        Send-Message piece @{ refusal = $_.Exception.GetBaseException().Message }
     }
     Start-Sleep -Seconds 60
     @{ rebooted = $false }

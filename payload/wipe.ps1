@@ -3,16 +3,16 @@
 #include work-folder
 # Removes HNS networks and the operator's files. Removing a network drops SSH, so this is safe to run again.
 
-function Remove-Tree([string] $Folder, [string[]] $Keep) {
+function Remove-Tree([string] $Folder) {
     if (-not (Test-Path -LiteralPath $Folder)) { return }
     foreach ($item in Get-ChildItem -LiteralPath $Folder -Force) {
         $path = "$Folder\$($item.Name)"
-        if ($Keep -contains $path) { continue }
+        if ($path -eq $WorkFolder) { continue }
         # Windows PowerShell's Remove-Item follows a link to a folder, and fails on a broken one.
         if ($item.Attributes -band [IO.FileAttributes]::ReparsePoint) {
             $item.Delete()
         } else {
-            if ($item.PSIsContainer) { Remove-Tree $path $Keep }
+            if ($item.PSIsContainer) { Remove-Tree $path }
             if (-not $item.PSIsContainer -or -not (Get-ChildItem -LiteralPath $path -Force)) {
                 Invoke-Patiently "cannot remove $path" { Remove-Item -LiteralPath $path -Force }
             }
@@ -31,7 +31,7 @@ function Stop-Shim {
 
 Invoke-Exclusively {
     if ($Request.folders -contains 'C:\k') { Stop-Shim }
-    foreach ($folder in $Request.folders) { Remove-Tree $folder (@($Request.keep) + $WorkFolder) }
+    foreach ($folder in $Request.folders) { Remove-Tree $folder }
     foreach ($file in $Request.files) { if (Test-File $file) { Remove-Item -LiteralPath $file -Force } }
     foreach ($name in $Request.networks) {
         if (-not (Get-Command Get-HnsNetwork -ErrorAction SilentlyContinue)) { break }

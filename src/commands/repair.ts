@@ -38,7 +38,11 @@ export default class Repair extends ClusterCommand {
       drain: drainOptions(flags),
     };
     const repaired = await withRun(context, flags, async (run) =>
-      repair(run, { ...request, hosts: await chooseOrAll(context, run.snapshot, choice) }, runnerOptions(flags)),
+      repair(
+        run,
+        { ...request, hosts: await chooseOrAll(context, run.snapshot, choice) },
+        runnerOptions({ ...choice, all: flags.all || !request.named }),
+      ),
     );
     await conclude(context.terminal, {
       command: 'repair',

@@ -21,7 +21,7 @@ export async function pause(ms: number, signal: AbortSignal): Promise<void> {
 /** Why `within` ended some work. */
 export class TimeUp extends Error {}
 
-/** Runs `work` with a signal that also fires after `ms`, with a `TimeUp`, and at the latest when the work has ended. */
+/** Runs `work` with a signal that also fires after `ms`, with a `TimeUp`. */
 export async function within<T>(
   ms: number,
   outer: AbortSignal | undefined,

@@ -47,6 +47,37 @@ test('the role for troubleshooting skips nothing, and is stopped before a change
   expect(lab.writes()).toEqual([]);
 });
 
+test('a user who may change nodes but not read the key is stopped before a restart that would need it', async () => {
+  const kubeconfig = await lab.userWith('keyless', [
+    {
+      apiGroups: ['*'],
+      resources: [
+        'nodes',
+        'pods',
+        'pods/exec',
+        'configmaps',
+        'namespaces',
+        'deployments',
+        'leases',
+        'machines',
+        'machinehealthchecks',
+        'infrastructures',
+        'networks',
+      ],
+      verbs: ['*'],
+    },
+  ]);
+  writeFileSync(join(lab.laptop.home, 'own-key'), lab.settings.privateKey);
+  lab.forgetHistory();
+  await refuses(
+    lab,
+    `restart win-b windows_exporter ${GO} -i own-key --kubeconfig ${kubeconfig}`,
+    3,
+    /get secrets cloud-private-key[^]*Nothing was changed/,
+  );
+  expect(lab.writes()).toEqual([]);
+});
+
 test('the role for changing configures, reboots and repairs', async () => {
   expect((await valid('result', `configure win-a ${GO} ${as('change')}`)).hosts).toMatchObject([
     { outcome: 'changed' },
@@ -76,13 +107,12 @@ test.each([
   ['diagnose --only ssh/', ['ssh/unreachable', 'ssh/auth-failed', 'ssh/host-key-changed']],
   ['status -o y', ['yaml']],
 ])('kubectl completes "%s"', async (typed, offered) => {
-  const { stdout } = await lab.run(['kubectl', '__complete', 'windows', ...typed.split(' ')]);
-  expect(
-    stdout
-      .trim()
-      .split('\n')
-      .map((line) => line.split('\t')[0]),
-  ).toEqual([...offered, ':4']);
+  const complete = async () => {
+    const { stdout } = await lab.run(['kubectl', '__complete', 'windows', ...typed.split(' ')]);
+    return stdout.trim().replace(/\t.*/g, '').split('\n');
+  };
+  // Completion gives up on a cluster that is slow to answer.
+  await expect.poll(complete, { timeout: 30_000 }).toEqual([...offered, ':4']);
 });
 
 test('large output is never cut, and a closed pipe ends quietly', async () => {

@@ -1,8 +1,23 @@
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { paths } from '../lab/api/paths.ts';
 import type { Lab } from '../lab/index.ts';
-import { KEY_HASH, WICD } from '../lab/operator/names.ts';
-import { annotate, expectAdopted, GO, json, refuses, succeeds, troubles, useLab, words } from '../e2e/harness.ts';
+import { KEY_HASH, REBOOT_REQUIRED, WICD } from '../lab/operator/names.ts';
+import { patchedProgram } from '../lab/programs/index.ts';
+import { waitFor } from '../lab/wait.ts';
+import {
+  annotate,
+  expectAdopted,
+  expectNothingLeft,
+  GO,
+  json,
+  payloadOf,
+  refuses,
+  succeeds,
+  troubles,
+  useLab,
+  words,
+} from '../e2e/harness.ts';
 
 const load = useLab();
 const isPaused = async (lab: Lab) =>
@@ -66,4 +81,103 @@ test("cordoned nodes take turns, a person's cordon outlives a dead run's, and a 
   expect([await planned('csi-proxy'), await planned('kube-proxy')]).toEqual([1, 2]);
   lab.host('win-a').services.configure(WICD, { startType: 'Disabled' });
   await refuses(lab, 'reboot win-a --dry-run --start-over', 1, /WICD does not start by itself/);
+});
+
+test('deconfigure refuses an address that leads to another node, and after Ctrl-C brings the node back', async () => {
+  const lab = await load({ scenario: 'byoh' });
+  await succeeds(lab, `configure 198.18.0.1 198.18.0.2 --username Administrator ${GO}`);
+  lab.forgetHistory();
+  await refuses(lab, `deconfigure win-a --address 198.18.0.2 --forget-host-key ${GO}`, 1, /198.18.0.2 is not win-a/);
+  expect(lab.writes()).toEqual([]);
+
+  const running = lab.start(words(`deconfigure win-b ${GO}`));
+  lab.host('win-b').events.once('service-stopped', () => running.child.kill('SIGINT'));
+
+  expect((await running.ended).code).toBe(130);
+  await expectAdopted(lab, 'win-b');
+});
+
+test('a deconfigure that is killed is reported, and finished by the command that status gives', async () => {
+  const lab = await load({ scenario: 'byoh' });
+  await succeeds(lab, `configure 198.18.0.1 --username Administrator ${GO}`);
+  const running = lab.start(words(`deconfigure win-a ${GO}`));
+  lab.host('win-a').events.once('service-deleted', () => running.child.kill('SIGKILL'));
+  await running.ended;
+
+  const { fix } = (await json(lab, 'status')).findings.find(({ id }) => id === 'operator/left-paused');
+  expect(fix).toBe('oc windows deconfigure win-a');
+  await succeeds(lab, `deconfigure win-a ${GO}`);
+  expect(lab.losses.splice(0)).toEqual(['node/win-a']);
+  await expectNothingLeft(lab);
+});
+
+test("another cluster's node is not taken apart", async () => {
+  const lab = await load({ scenario: 'new-machine' });
+  mkdirSync(lab.host('win-a').path('C:\\k'));
+  writeFileSync(
+    lab.host('win-a').path('C:\\k\\kubeconfig'),
+    'clusters:\n- cluster:\n    server: https://api-int.other.test:6443\n',
+  );
+  await refuses(lab, `configure win-a ${GO}`, 1, /node of another cluster: its kubelet logs in to api-int.other.test/);
+  expect(lab.writes()).toEqual([]);
+});
+
+test('a configure that fails half way leaves its Node cordoned, until a second run has finished it', async () => {
+  const lab = await load({ scenario: 'new-machine' });
+  lab.operator.troubles.lightSleeper = false;
+  const allow = lab.front.intercept(
+    ({ method, body }) => method === 'PATCH' && body.includes('desired-version'),
+    () => ({ status: 500 }),
+  );
+  await refuses(lab, `configure win-a ${GO}`, 1, /only half configured[^]*To finish: oc windows configure win-a/);
+  expect((await lab.node('win-a'))?.spec.unschedulable).toBe(true);
+
+  allow();
+  await succeeds(lab, `configure win-a ${GO}`);
+  await expectAdopted(lab);
+});
+
+test('files that a restart has shown to work are not rolled back by a later failure', async () => {
+  const lab = await load({ scenario: 'healthy' });
+  const host = lab.host('win-a');
+  const { content, target } = payloadOf(lab, 'csi-proxy.exe');
+  rmSync(host.path(target));
+  writeFileSync(host.path(target), patchedProgram(content));
+  const killed = lab.start(words(`reconfigure win-a ${GO}`));
+  host.events.once('service-started', () => killed.child.kill('SIGKILL'));
+  await killed.ended;
+  await succeeds(lab, `restart win-a csi-proxy ${GO}`);
+
+  const interrupted = lab.start(words(`restart win-a csi-proxy ${GO}`));
+  host.events.once('service-stopped', () => interrupted.child.kill('SIGINT'));
+  expect((await interrupted.ended).code).toBe(130);
+  await expectAdopted(lab);
+});
+
+test('a disk with room for the copy is not refused once the copy is on it', async () => {
+  const lab = await load({ scenario: 'new-machine' });
+  const bytes = (await json(lab, 'payload list')).files.reduce((sum, { size }) => sum + size, 0);
+  lab.host('win-a').setFreeDisk(Math.round(bytes * 2.2));
+  await succeeds(lab, `configure win-a --skip-preflight ${GO}`);
+});
+
+test('Ctrl-C in the reboot that WICD has asked for uncordons only once the host is back', async () => {
+  const lab = await load({ scenario: 'healthy' });
+  await lab.scaleOperator(0);
+  await annotate(lab, 'win-a', { [REBOOT_REQUIRED]: '' });
+  const host = lab.host('win-a');
+  const booted = host.bootTime;
+  const running = lab.start(words(`reconfigure win-a ${GO}`));
+  await waitFor('the reboot to be asked for', () => running.stderr.includes('rebooting, as WICD has asked'));
+  host.events.once('reboot', () => running.child.kill('SIGINT'));
+
+  expect(await running.ended).toMatchObject({
+    code: 130,
+    stderr: expect.stringMatching(/Bring the node back as it was: waiting for the host/),
+  });
+  expect([host.up, host.bootTime > booted, (await lab.node('win-a'))?.spec.unschedulable]).toEqual([
+    true,
+    true,
+    undefined,
+  ]);
 });

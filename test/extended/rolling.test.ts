@@ -62,6 +62,31 @@ test('a rolling reconfigure that is killed with a node down, and repeated, keeps
   for (const name of NAMES) await expectAdopted(lab, name);
 });
 
+test('a rolling reboot goes on where it stopped though a host has joined since', async () => {
+  const lab = await load({ scenario: 'healthy' });
+  const first = lab.start(words(`reboot --all ${GO}`));
+  let count = 0;
+  for (const { events } of lab.cluster.hosts.all())
+    events.on('reboot', () => ++count === 2 && first.child.kill('SIGKILL'));
+  await first.ended;
+  await addNode(lab, 'win-c');
+  await lab.settle();
+  lab.forgetHistory();
+
+  await succeeds(lab, `reboot --all ${GO}`);
+
+  expect(NAMES.slice(0, 3).map((name) => happenings(lab, name, 'reboot').length)).toEqual([0, 0, 1]);
+  await expectNothingLeft(lab);
+});
+
+test('only a host that is named alone, with no limit given, goes down beside one that is down already', async () => {
+  const lab = await load({ scenario: 'healthy' });
+  await succeeds(lab, 'cordon win-b');
+  for (const choice of ['win-a --max-unavailable 1', '-l kubernetes.io/hostname=win-a'])
+    await refuses(lab, `reboot ${choice} ${GO}`, 1, /win-b is unavailable already/);
+  await succeeds(lab, `reboot win-a ${GO}`);
+});
+
 test('--max-unavailable 50% takes two of four nodes down at once, and no more', async () => {
   const lab = await fourNodes();
   const most = mostUnavailable(lab);

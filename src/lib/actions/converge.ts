@@ -13,7 +13,7 @@ import { drainMeanwhile } from './steps/drain.ts';
 import { discardOldFiles, installFiles, removeOldOverlay, stageFiles, wipeHost } from './steps/files.ts';
 import { holdOperator, pauseHealthChecks } from './steps/holds.ts';
 import { prepareWindows, rebootNode } from './steps/reboot.ts';
-import { awaitReady, forgetDowntime, startHostServices, stopHostServices } from './steps/services.ts';
+import { awaitReady, startHostServices, stopHostServices } from './steps/services.ts';
 import { completeVersion } from './steps/version.ts';
 import { type ClusterSurvey, type Survey, surveyHost } from './survey.ts';
 
@@ -58,7 +58,10 @@ const inTheCluster: readonly Step<ClusterSurvey>[] = [storeEntry, reclaimNode, a
 function ending(changes: Change[]): Change[] {
   const last = changes.at(-1);
   if (!last || !changes.some(({ id }) => ['await-ready', 'set-version'].includes(id))) return changes;
-  return changes.with(-1, { ...last, apply: (work) => last.apply(work).then(() => forgetDowntime(work)) });
+  return changes.with(-1, {
+    ...last,
+    apply: (work) => last.apply(work).then(() => work.lease.forgetAll('stopped-services')),
+  });
 }
 
 /** Every command that works on a node is this one action, with a wider or narrower aim. */

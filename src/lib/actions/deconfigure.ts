@@ -8,10 +8,10 @@ import { PluginError } from '../errors.ts';
 import type { DrainList, DrainOptions } from '../fleet/drain-rules.ts';
 import { tempFiles } from '../fleet/files/placements.ts';
 import { folders } from '../fleet/files/places.ts';
-import { type HostFacts, serviceOn } from '../fleet/host-facts.ts';
+import { type HostFacts, isRunning, serviceOn } from '../fleet/host-facts.ts';
 import { cniStateFolder, kubeletCertificates, logFolder } from '../fleet/host-layout.ts';
 import { isReady } from '../fleet/hosts.ts';
-import type { Host } from '../fleet/model.ts';
+import type { Host, Node } from '../fleet/model.ts';
 import { machineApiNamespace, wicdName } from '../fleet/names.ts';
 import { networksOf, overlayNames } from '../fleet/overlay-names.ts';
 import { knownServices, managedServices } from '../fleet/service-drift.ts';
@@ -23,7 +23,8 @@ import { stopServices } from '../host/operations/services.ts';
 import { Unreachable } from '../host/session.ts';
 import { clientCommand } from '../invocation.ts';
 import { type Hold, holdFor } from './hold.ts';
-import type { Action, Situation, Step } from './step.ts';
+import { requireNoNode, requireNoOtherCluster, requireSameHost } from './identity.ts';
+import type { Action, Situation, Step, Work } from './step.ts';
 import { drainMeanwhile } from './steps/drain.ts';
 import { holdOperator } from './steps/holds.ts';
 import { runWicdCleanup } from './steps/programs.ts';
@@ -48,7 +49,7 @@ function refuseMachine({ machine, name, source }: Host): void {
   throw new PluginError(`${name} is a Machine, which the Machine API removes`, { hints });
 }
 
-const removeServices: Step<Removal> = ({ facts, operator, snapshot }) => {
+const removeServices: Step<Removal> = ({ facts, host: { node }, operator, snapshot }) => {
   const names = inStopOrder(facts ? managedServices(facts) : []);
   return (
     facts &&
@@ -58,6 +59,12 @@ const removeServices: Step<Removal> = ({ facts, operator, snapshot }) => {
       disruptive: true,
       async apply(work) {
         const reach = await work.visit.reach(work.signal);
+        if (node)
+          await rememberRemoval(
+            work,
+            node,
+            names.filter((name) => isRunning(facts, name)),
+          );
         await stopServices(reach, names);
         // Only WICD knows which containers, proxy variables and CAs are the cluster's.
         if (operator.contract.wicdCleansUp && serviceOn(facts, wicdName)) {
@@ -75,6 +82,12 @@ const removeServices: Step<Removal> = ({ facts, operator, snapshot }) => {
   );
 };
 
+/** What an earlier run noted stands: it saw the node before anything was stopped. */
+async function rememberRemoval({ lease }: Work, node: Node, services: string[]): Promise<void> {
+  if (lease.undo.some(({ kind }) => kind === 'stopped-services')) return;
+  await lease.remember({ kind: 'stopped-services', services, removes: true, nodeWasReady: isReady(node) });
+}
+
 const wipeHost: Step<Removal> = ({ facts, operator }) =>
   facts && {
     id: 'wipe',
@@ -85,7 +98,6 @@ const wipeHost: Step<Removal> = ({ facts, operator }) =>
       await wipe(await visit.reach(signal), {
         folders: doomed,
         files: tempFiles,
-        keep: [],
         networks: overlayNames.flatMap(networksOf),
         final: true,
       });
@@ -110,7 +122,7 @@ const deleteNode: Step<Removal> = ({ host: { node }, operator }) =>
     needs: rights.deleteNode,
     async apply({ api, lease }) {
       await api.delete(paths.nodes(node.name), { preconditions: { uid: node.uid } });
-      await lease.forget({ kind: 'cordoned-node', node: node.name });
+      await lease.forgetAll('stopped-services', 'cordoned-node');
       await syncEndpoints(api, operator);
     },
   };
@@ -140,9 +152,15 @@ export function deconfigure(drain: DrainOptions, withoutHost: boolean): Action<R
                 })
               : error;
           });
+      const facts = reach && (await inspectHost(reach, operator, { addresses: true }));
+      if (facts) requireSameHost(visit, facts);
+      if (facts && !host.node) {
+        requireNoNode(visit, situation.snapshot, facts);
+        requireNoOtherCluster(visit, situation.snapshot, facts);
+      }
       return {
         ...situation,
-        facts: reach && (await inspectHost(reach, operator)),
+        facts,
         hold: await holdFor(visit, situation, signal, { route: reach?.session.route }),
         pods:
           host.node && isReady(host.node)

@@ -5,7 +5,7 @@ import { readOperatorLog } from '../cluster/operator-log.ts';
 import { paths } from '../cluster/paths.ts';
 import { attempt } from '../cluster/snapshot.ts';
 import type { PluginError } from '../errors.ts';
-import { fileDrift } from '../fleet/drift.ts';
+import { fileDrift, neededBytes } from '../fleet/drift.ts';
 import type { HostFacts } from '../fleet/host-facts.ts';
 import type { HostReport } from '../fleet/host-report.ts';
 import type { Host } from '../fleet/model.ts';
@@ -17,7 +17,6 @@ import type { Reach } from '../host/operations/script.ts';
 import { HostKeyChanged, LoginRefused, NotAdministrator, Unreachable } from '../host/session.ts';
 import { shortDuration } from '../units.ts';
 import { generationOf } from './generation.ts';
-import { neededBytes } from './guards.ts';
 import type { Run } from './run.ts';
 
 const hostsAtOnce = 32;
@@ -108,7 +107,7 @@ async function reportOn(run: Run, host: Host, examination: Examination, signal: 
       clockSkewMs,
       driftedFiles: files?.map(({ target }) => target),
       filesUnknown: wanted.error?.message,
-      neededBytes: files && neededBytes({ files }),
+      neededBytes: files && neededBytes(files, facts),
       services: services && serviceDrift(services, facts),
     };
   } finally {

@@ -128,7 +128,11 @@ export function findGap(evidence: Evidence): Gap {
         ? machine.name
         : undefined,
     addContainers: rebuild && !facts.containersFeature,
-    untidy: aim.files !== undefined && (facts.unfinishedSwap || facts.staged.length > 0),
+    // Once the node has come up on the new files, a later failure must not bring the old ones back.
+    untidy:
+      aim.files === undefined
+        ? facts.unfinishedSwap && (touched.length > 0 || reboot === 'asked')
+        : facts.unfinishedSwap || facts.staged.length > 0,
   };
 }
 

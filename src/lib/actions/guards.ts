@@ -1,5 +1,5 @@
 import { PluginError } from '../errors.ts';
-import { fileDrift, sizeOf } from '../fleet/drift.ts';
+import { fileDrift, neededBytes } from '../fleet/drift.ts';
 import { serviceOn } from '../fleet/host-facts.ts';
 import { annotations, wicdName } from '../fleet/names.ts';
 import { versionOf } from '../fleet/standing.ts';
@@ -59,7 +59,7 @@ export function requireSafe(evidence: Evidence, gap: Gap, hashIsRight: boolean):
   const { name, node } = host;
   const repair = `First: ${pluginCommand('repair', name, '--only', 'annotations')}`;
 
-  const needed = neededBytes(gap);
+  const needed = neededBytes(gap.files, facts);
   if (facts.freeBytes < needed)
     refuse(
       `the disk of ${name} is too full: C: has ${shortBytes(facts.freeBytes)} free, and ${shortBytes(needed)} is needed`,
@@ -105,11 +105,6 @@ export function requireSiblingsSafe({ run }: Visit, { host, snapshot }: Situatio
   );
   const refusal = casualtyRefusal(`completing ${host.name}`, siblings);
   if (refusal) throw refusal;
-}
-
-/** A file is on the disk packed and unpacked at once. */
-export function neededBytes({ files }: Pick<Gap, 'files'>): number {
-  return Math.round(files.reduce((sum, file) => sum + sizeOf(file), 0) * 2);
 }
 
 /** `version` says that the host is as the operator wants, so it is restored only where that is so, or is made so. */

@@ -77,6 +77,10 @@ export class HeldLease {
     return this.#save((record) => ({ ...record, undo: without(record.undo, undo) }));
   }
 
+  async forgetAll(...kinds: Undo['kind'][]): Promise<void> {
+    for (const undo of this.undo.filter(({ kind }) => kinds.includes(kind))) await this.forget(undo);
+  }
+
   /** With something left to undo, the Lease stays, expired, for `status` to report and the next run to finish. */
   async release(): Promise<void> {
     clearInterval(this.#renewal);

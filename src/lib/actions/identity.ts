@@ -1,8 +1,10 @@
 import { readNode } from '../cluster/nodes.ts';
 import { PluginError } from '../errors.ts';
 import type { HostFacts } from '../fleet/host-facts.ts';
+import { kubeletCertificates } from '../fleet/host-layout.ts';
 import { internalIp } from '../fleet/hosts.ts';
 import type { Snapshot } from '../fleet/snapshot.ts';
+import { pluginCommand } from '../invocation.ts';
 import type { Visit } from './visit.ts';
 
 /** `--address` may lead to any server that takes the cluster's key, and they all do. */
@@ -17,11 +19,21 @@ export function requireSameHost({ host, run }: Visit, { addresses }: HostFacts):
 /** A server has many names and addresses, and joining one twice would take a running node apart. */
 export async function requireNewcomer(
   visit: Visit,
-  { fleet }: Snapshot,
+  snapshot: Snapshot,
   facts: HostFacts,
   newName?: string,
 ): Promise<void> {
   const { name, run } = visit;
+  requireNoNode(visit, snapshot, facts);
+  requireNoOtherCluster(visit, snapshot, facts);
+  const twin = rivalFor(visit, `${facts.hostname} ${facts.bootTime}`);
+  if (twin) throw new PluginError(`${name} and ${twin} are one server`, { hints: ['List it once.'] });
+  // On these clouds a Node is named by the metadata service.
+  if (!['AWS', 'GCP'].includes(run.platform)) await requireOwnName(visit, newName ?? facts.hostname);
+}
+
+/** For a host that the cluster knows no Node of. */
+export function requireNoNode({ name }: Visit, { fleet }: Snapshot, facts: HostFacts): void {
   for (const node of fleet.nodes) {
     const address = internalIp(node.addresses);
     if (address !== undefined && facts.addresses.includes(address))
@@ -29,10 +41,19 @@ export async function requireNewcomer(
         hints: ['Name it by that Node.'],
       });
   }
-  const twin = rivalFor(visit, `${facts.hostname} ${facts.bootTime}`);
-  if (twin) throw new PluginError(`${name} and ${twin} are one server`, { hints: ['List it once.'] });
-  // On these clouds a Node is named by the metadata service.
-  if (!['AWS', 'GCP'].includes(run.platform)) await requireOwnName(visit, newName ?? facts.hostname);
+}
+
+/** Clusters often share a key, so the wrong context can lead to another's running node. */
+export function requireNoOtherCluster({ name }: Visit, snapshot: Snapshot, { kubeletServer = '' }: HostFacts): void {
+  const theirs = URL.parse(kubeletServer)?.hostname;
+  const ours = URL.parse(snapshot.parts.infrastructure?.value?.internalApiUrl ?? '')?.hostname;
+  if (theirs === undefined || ours === undefined || theirs === ours) return;
+  throw new PluginError(`${name} is a node of another cluster: its kubelet logs in to ${theirs}, and not to ${ours}`, {
+    hints: [
+      `Check --context. To move it, first take it out of that cluster: ${pluginCommand('deconfigure', name, '--context', 'CONTEXT')}`,
+      `If that cluster is gone, remove C:\\k\\kubeconfig and ${kubeletCertificates} on the host.`,
+    ],
+  });
 }
 
 async function requireOwnName(visit: Visit, hostname: string): Promise<void> {

@@ -77,7 +77,11 @@ export class Job<S extends Situation> {
     throw new PluginError(message ?? '', {
       exitCode,
       cause: failure,
-      hints: [...hints, ...left, `To finish: ${finishingCommand(this.#visit.name, lease.undo)}`],
+      hints: [
+        ...hints,
+        ...left,
+        `To finish: ${finishingCommand(this.#visit.name, { command: this.#action.name, undo: lease.undo })}`,
+      ],
     });
   }
 

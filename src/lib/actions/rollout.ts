@@ -23,7 +23,7 @@ const recordSchema = v.object({
 
 type Progress = v.InferOutput<typeof recordSchema>;
 
-/** How far one command has got with one set of hosts. It is kept in the cluster until all are done. */
+/** How far one command has got with one choice of hosts. It is kept in the cluster until all are done. */
 export class Rollout {
   readonly #api: Api;
   readonly #namespace: string;
@@ -42,11 +42,11 @@ export class Rollout {
     api: Api,
     namespace: string,
     command: string,
-    hosts: readonly Host[],
+    selection: string,
     startOver: boolean,
   ): Promise<Rollout> {
     const name = `oc-windows.rollout.${createHash('sha256')
-      .update([command, ...hosts.map(leaseName).sort()].join())
+      .update(`${command},${selection}`)
       .digest('hex')
       .slice(0, 12)}`;
     const raw = startOver ? undefined : await api.get(paths.leases(namespace, name));

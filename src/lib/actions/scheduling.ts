@@ -37,8 +37,7 @@ function setScheduling(cordons: boolean, say: Say): Step<WithNode> {
       needs: rights.cordon(operator),
       async apply({ api, lease }) {
         // From now on the cordon is the user's, and no longer a dead run's to undo.
-        if (lease.undo.some(({ kind }) => kind === 'cordoned-node'))
-          await lease.forget({ kind: 'cordoned-node', node: node.name });
+        await lease.forgetAll('cordoned-node');
         await setUnschedulable(api, node.name, cordons);
         if (node.unschedulable !== cordons) say(`node/${node.name} ${verb}ed`);
         await syncEndpoints(api, operator);

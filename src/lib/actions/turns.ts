@@ -14,6 +14,8 @@ export interface Pace {
   parallel: number;
   /** A count, or a percentage of the chosen hosts. */
   maxUnavailable: { amount: number; percent: boolean };
+  /** One host that the user has named, with no limit given, is their own decision, and never waits. */
+  aloneGoesAhead: boolean;
   keepGoing: boolean;
 }
 
@@ -40,16 +42,17 @@ export class Turns {
   #nodes?: Promise<Node[]>;
   #failed?: string;
 
-  /** `chosen` counts the hosts that need nothing too. A single chosen host is the user's own decision, and never waits. */
+  /** `chosen` counts the hosts that need nothing too. */
   constructor(
     api: Api,
     hosts: readonly Host[],
     chosen: number,
-    { parallel, maxUnavailable: { amount, percent }, keepGoing }: Pace,
+    { parallel, maxUnavailable: { amount, percent }, aloneGoesAhead, keepGoing }: Pace,
   ) {
     this.#api = api;
     this.#keepGoing = keepGoing;
-    this.#allowed = chosen === 1 ? Infinity : Math.max(1, percent ? Math.floor((chosen * amount) / 100) : amount);
+    this.#allowed =
+      chosen === 1 && aloneGoesAhead ? Infinity : Math.max(1, percent ? Math.floor((chosen * amount) / 100) : amount);
     this.#staging = new Set(hosts);
     this.#inHand = new Set(hosts.flatMap(({ node }) => (node && !isReady(node) ? node.name : [])));
     this.#unfinished = new Set(hosts.flatMap(({ node }) => node?.name ?? []));

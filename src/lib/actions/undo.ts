@@ -44,7 +44,7 @@ export function undoing(undo: Undo): Change {
     case 'stopped-services':
       return { id: 'roll-back', summary: 'Bring the node back as it was', apply: (work) => bringBack(work, undo) };
     case 'cordoned-node':
-      return { id: 'uncordon', summary: `Uncordon Node ${undo.node}`, apply: (work) => uncordon(work, undo.node) };
+      return { id: 'uncordon', summary: `Uncordon Node ${undo.node}`, apply: (work) => uncordon(work, undo) };
     case 'paused-health-check':
       return {
         id: 'resume-health-check',
@@ -77,9 +77,7 @@ async function bringBack(
     const reach = await visit.reach(signal);
     const facts = await inspectHost(reach, visit.run.operator);
     if (services.some((name) => !serviceOn(facts, name)))
-      throw new PluginError(
-        `the node was taken apart, and only ${pluginCommand('reconfigure', node.name)} can build it again`,
-      );
+      throw new PluginError(`the node was taken apart. ${pluginCommand('reconfigure', node.name)} builds it again`);
     const upgraded = upgrade !== undefined && versionOf(node) === upgrade.to;
     if (facts.unfinishedSwap && upgraded) await discardWorkFolder(reach);
     else if (facts.unfinishedSwap) {
@@ -124,8 +122,10 @@ function isStillDown({ lease }: Work): boolean {
   return lease.undo.some(({ kind }) => kind === 'stopped-services');
 }
 
-async function uncordon(work: Work, node: string): Promise<void> {
+async function uncordon(work: Work, { node, joining }: Of<'cordoned-node'>): Promise<void> {
   if (isStillDown(work)) throw new PluginError('its services are not back');
+  const joined = joining ? await readNode(work.api, node) : undefined;
+  if (joined?.unschedulable && versionOf(joined) === undefined) throw new PluginError('it is only half configured');
   await setUnschedulable(work.api, node, false);
   await syncEndpoints(work.api, work.visit.run.operator);
 }
@@ -138,7 +138,18 @@ async function unpause(work: Work, { healthCheck, nodeWasReady }: Of<'paused-hea
   await resumeHealthCheck(api, healthCheck, lease);
 }
 
-async function unlabel({ api }: Work, { machine, uid }: Of<'ignored-machine'>): Promise<void> {
+/** The operator cannot be held off for good, and is then what will finish the node. */
+async function warnIfUnfinished({ api, visit }: Work): Promise<void> {
+  const node = visit.nodeName === undefined ? undefined : await readNode(api, visit.nodeName);
+  if (node && !node.unschedulable && versionOf(node) === undefined)
+    visit.run.context.terminal.warn(
+      `Node ${node.name} still has no version, so the operator may now configure it from the start, and end its pods with no drain`,
+    );
+}
+
+async function unlabel(work: Work, { machine, uid }: Of<'ignored-machine'>): Promise<void> {
+  const { api } = work;
+  await warnIfUnfinished(work);
   await updateObject(api, paths.machines(machine), (raw) => {
     const found = parseMachine(raw);
     return found.uid === uid && labels.ignore in found.labels
@@ -147,7 +158,9 @@ async function unlabel({ api }: Work, { machine, uid }: Of<'ignored-machine'>): 
   });
 }
 
-async function startOperator({ api, lease, signal, progress, visit }: Work): Promise<void> {
+async function startOperator(work: Work): Promise<void> {
+  const { api, lease, signal, progress, visit } = work;
+  await warnIfUnfinished(work);
   const ended = await resumeOperator(api, lease, async () => {
     const refusal = casualtyRefusal('starting it', casualtiesIn(await readSnapshot(api, lease.namespace)));
     if (refusal) throw refusal;

@@ -46,7 +46,7 @@ export const operatorChecks: Check[] = [
               `Lease ${name} is in a form that only a newer plugin reads`,
             ]),
           ],
-          fix: finishingCommand(record?.host ?? name, record?.undo ?? []),
+          fix: finishingCommand(record?.host ?? name, record),
         },
     ),
   ),

@@ -118,7 +118,7 @@ function toFinding(
   const lease = host && parts.leases?.value?.find(({ name }) => name === leaseName(host));
   const { host: name = '', undo = [] } = lease?.record ?? {};
   if (lease?.abandoned && id === 'node/cordoned' && undo.length > 0)
-    return { ...finding, fix: finishingCommand(name, undo) };
+    return { ...finding, fix: finishingCommand(name, lease.record) };
   if (
     !lease ||
     lease.abandoned ||

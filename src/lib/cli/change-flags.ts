@@ -6,7 +6,7 @@ import { parseSelector } from '../fleet/label-selector.ts';
 import { dryRunFlag, durationFlag } from './flags.ts';
 import { hostFlags } from './host-flags.ts';
 import { outputFlag } from './output.ts';
-import { selectionFlags } from './selection.ts';
+import { type Choice, selectionFlags } from './selection.ts';
 
 const unlimitedAtZero = (ms: number): number => ms || Infinity;
 
@@ -56,8 +56,13 @@ export const startOverFlag = Flags.boolean({
 export type ChangeFlags = Interfaces.InferredFlags<typeof changeFlags> &
   Partial<Interfaces.InferredFlags<typeof paceFlags>> & { 'start-over'?: boolean };
 
-export function runnerOptions(flags: ChangeFlags): RunnerOptions {
+export function runnerOptions(flags: ChangeFlags & Choice): RunnerOptions {
+  const { names = [], all, selector, machineset } = flags;
+  const selection =
+    all || selector !== undefined || machineset !== undefined ? JSON.stringify({ selector, machineset }) : undefined;
   return {
+    selection,
+    aloneGoesAhead: selection === undefined && names.length <= 1 && flags['max-unavailable'] === undefined,
     timeoutMs: unlimitedAtZero(flags.timeout),
     parallel: flags.parallel ?? 1,
     maxUnavailable: flags['max-unavailable'] ?? { amount: 1, percent: false },

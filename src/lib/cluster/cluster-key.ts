@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { PluginError, UsageError } from '../errors.ts';
 import { parsePublicKey } from '../fleet/keys/public-key.ts';
 import type { Host } from '../fleet/model.ts';
-import { annotations } from '../fleet/names.ts';
+import { annotations, keySecretName } from '../fleet/names.ts';
 import { parsePrivateKey } from '../fleet/private-key.ts';
 import type { PrivateKey } from '../fleet/private-key.ts';
 import type { HostKey } from '../host/session.ts';
@@ -10,7 +10,6 @@ import { clientCommand } from '../invocation.ts';
 import type { Api } from './api.ts';
 import { paths } from './paths.ts';
 
-export const keySecretName = 'cloud-private-key';
 const keyField = 'private-key.pem';
 const hostKeysName = 'windows-ssh-host-keys';
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, readlinkSync } from 'node:fs';
-import { hostname } from 'node:os';
+import { hostname, networkInterfaces } from 'node:os';
 import type { HostLease, LeaseRecord } from '../fleet/host-lease.ts';
 
 /** A Lease whose process has died on this computer is abandoned at once, without waiting for it to expire. */
@@ -14,7 +14,9 @@ export function thisProcess(): LeaseRecord['process'] {
   try {
     identity.update(readFileSync('/proc/sys/kernel/random/boot_id')).update(readlinkSync('/proc/self/ns/pid'));
   } catch {
-    // Only Linux has these, and only Linux has process namespaces.
+    // Only Linux has these, and only Linux has process namespaces. Elsewhere, laptops often share a host name.
+    const adapters = Object.values(networkInterfaces()).flatMap((addresses = []) => addresses.map(({ mac }) => mac));
+    identity.update([...new Set(adapters)].sort().join());
   }
   return { computer: identity.digest('hex').slice(0, 16), pid: process.pid };
 }

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { CannotLookError } from '../errors.ts';
 import type { Operator } from '../fleet/model.ts';
-import { machineApiNamespace } from '../fleet/names.ts';
+import { keySecretName, machineApiNamespace } from '../fleet/names.ts';
 import type { Api } from './api.ts';
 
 export interface Right {
@@ -24,7 +24,11 @@ function each(verbs: readonly string[], target: Omit<Right, 'verb'>): Right[] {
 const editNode = each(['get', 'watch', 'patch'], { resource: 'nodes' });
 
 function editEndpoints({ namespace, contract }: Operator): Right[] {
-  return contract.endpoints ? each(['create', 'patch'], { resource: 'endpoints', namespace }) : [];
+  if (!contract.endpoints) return [];
+  return [
+    ...each(['get'], { resource: 'namespaces', name: namespace, namespace }),
+    ...each(['get', 'create', 'patch'], { resource: 'endpoints', namespace }),
+  ];
 }
 
 export const rights = {
@@ -33,6 +37,9 @@ export const rights = {
   editNode,
   /** The metrics Endpoints list the Nodes that are not cordoned. */
   cordon: (operator: Operator) => [...editNode, ...editEndpoints(operator)],
+  /** The hash is checked against the key before anything that leads to `version`. */
+  checkHash: ({ namespace, contract }: Operator) =>
+    contract.keyHash ? each(['get'], { resource: 'secrets', name: keySecretName, namespace }) : [],
   deleteNode: each(['delete'], { resource: 'nodes' }),
   heartbeats: each(['list', 'watch'], {
     group: 'coordination.k8s.io',

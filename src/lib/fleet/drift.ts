@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type HostFacts, includesName, sameName } from './host-facts.ts';
+import { fileName } from './host-layout.ts';
 import type { Operator } from './model.ts';
 import type { WantedFile, WantedFiles } from './wanted-files.ts';
 
@@ -17,6 +18,16 @@ export function hashOf(file: WantedFile): string {
 
 export function sizeOf(file: WantedFile): number {
   return file.kind === 'payload' ? file.size : file.content.length;
+}
+
+/** Unpacked in the staging folder, and checked. */
+export function isStaged(file: WantedFile, { staged }: HostFacts): boolean {
+  return staged.some(({ path, sha256 }) => sha256 === hashOf(file) && fileName(path) === sha256);
+}
+
+/** A file is on the disk packed and unpacked at once. */
+export function neededBytes(files: readonly WantedFile[], facts: HostFacts): number {
+  return files.filter((file) => !isStaged(file, facts)).reduce((sum, file) => sum + sizeOf(file) * 2, 0);
 }
 
 export function fileDrift(wanted: WantedFiles, facts: HostFacts): FileDrift {

@@ -53,13 +53,14 @@ export const hostFactsSchema = v.object({
   domain: v.string(),
   build: v.number(),
   bootTime: v.number(),
-
   containersFeature: v.boolean(),
   freeBytes: v.number(),
   /** Those of the files asked about that exist. */
   files: v.array(fileSchema),
   /** The version of the payload's kubelet, once it is on the host. */
   wantedKubelet: v.nullish(v.string()),
+  /** The API server in the kubelet's kubeconfig. Empty if it has none. */
+  kubeletServer: v.optional(v.string()),
   missingFolders: v.array(v.string()),
   listedFiles: v.array(v.string()),
   /** The services asked about, and any other that is marked as OpenShift's. */

@@ -10,7 +10,12 @@ const undoSchema = v.variant('kind', [
   v.object({ kind: v.literal('ignored-machine'), machine: v.string(), uid: v.string() }),
   v.object({ kind: v.literal('stopped-operator') }),
   v.object({ kind: v.literal('paused-health-check'), healthCheck: v.string(), nodeWasReady: v.boolean() }),
-  v.object({ kind: v.literal('cordoned-node'), node: v.string() }),
+  v.object({
+    kind: v.literal('cordoned-node'),
+    node: v.string(),
+    /** A new Node, which is not fit for pods until it has its version. */
+    joining: v.optional(v.boolean()),
+  }),
   v.object({
     kind: v.literal('stopped-services'),
     /** None for a reboot. */
@@ -65,9 +70,14 @@ export function leaseName({ machine, entry, name }: Host): string {
 }
 
 /** The command that finishes what a run on `host` has left. */
-export function finishingCommand(host: string, undo: readonly Undo[]): string {
-  return undo.some((each) => each.kind === 'stopped-services' && each.removes)
-    ? pluginCommand('reconfigure', host)
+export function finishingCommand(
+  host: string,
+  { command, undo }: { command?: string; undo?: readonly Undo[] } = {},
+): string {
+  if (undo?.some((each) => each.kind === 'stopped-services' && each.removes))
+    return pluginCommand(command === 'deconfigure' ? command : 'reconfigure', host);
+  return undo?.some((each) => each.kind === 'cordoned-node' && each.joining)
+    ? pluginCommand('configure', host)
     : pluginCommand('repair', '--only', 'operator');
 }
 

@@ -4,6 +4,7 @@ export const operatorName = 'windows-machine-config-operator';
 export const machineApiNamespace = 'openshift-machine-api';
 /** The name of WICD's Windows service, and of its service account and token Secret. */
 export const wicdName = 'windows-instance-config-daemon';
+export const keySecretName = 'cloud-private-key';
 
 export const labels = {
   os: 'kubernetes.io/os',

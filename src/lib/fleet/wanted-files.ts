@@ -9,8 +9,6 @@ interface PlacedFile {
 
 export interface PlacedPayloadFile extends PlacedFile, PayloadFile {
   kind: 'payload';
-  /** Held open by every running pod, even after containerd has stopped. */
-  heldByPods: boolean;
 }
 
 /** A file made from the cluster's objects. It may hold secrets: never print `content`. */

@@ -106,7 +106,7 @@ export const wicd: Generation = {
       setsDesired && {
         id: 'set-desired-version',
         summary: `Set desired-version to ${operator.version}`,
-        needs: rights.editNode,
+        needs: [...rights.editNode, ...rights.checkHash(operator)],
         apply: ({ api, visit }) =>
           updateNode(api, visit.node, async (current) => {
             await requireRightHash(api, operator, current);
@@ -119,7 +119,7 @@ export const wicd: Generation = {
         details: gap.undefinedServices.filter(
           (name) => node && (operator.contract.wicdRunsContainerd || name !== containerdService.name),
         ),
-        needs: operator.contract.wicdCertificates ? rights.approve : [],
+        needs: [...rights.checkHash(operator), ...(operator.contract.wicdCertificates ? rights.approve : [])],
         async apply(work) {
           await updateNode(work.api, work.visit.node, (current) => requireRightHash(work.api, operator, current));
           await startOrExplain(

@@ -86,7 +86,7 @@ export const claimNewNode: Step<Survey> = (survey) =>
     summary: 'Cordon, label and annotate the Node',
     needs: [...rights.cordon(survey.operator), ...rights.approve],
     async apply(work) {
-      await cordonMeanwhile(work, work.visit.node);
+      await cordonMeanwhile(work, work.visit.node, { joining: true });
       await writeClaims(work, survey, allClaims);
     },
   };

@@ -7,10 +7,10 @@ import type { Node, Operator } from '../../fleet/model.ts';
 import { type Change, count, type Work } from '../step.ts';
 
 /** A Node that was cordoned before stays so. */
-export function cordonMeanwhile({ api, lease }: Work, name: string): Promise<void> {
+export function cordonMeanwhile({ api, lease }: Work, name: string, { joining = false } = {}): Promise<void> {
   return updateNode(api, name, async ({ unschedulable }) => {
     if (unschedulable) return undefined;
-    await lease.remember({ kind: 'cordoned-node', node: name });
+    await lease.remember({ kind: 'cordoned-node', node: name, ...(joining && { joining }) });
     return { spec: { unschedulable: true } };
   });
 }

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { PluginError } from '../../errors.ts';
-import { hashOf, sizeOf } from '../../fleet/drift.ts';
+import { hashOf, isStaged, sizeOf } from '../../fleet/drift.ts';
 import type { HostFacts } from '../../fleet/host-facts.ts';
 import { cniStateFolder, fileName, stagedFolder } from '../../fleet/host-layout.ts';
 import { folders } from '../../fleet/files/places.ts';
@@ -28,9 +28,7 @@ function namesOf(files: readonly WantedFile[]): string[] {
 }
 
 export const stageFiles: Step<Survey> = ({ gap, facts }) => {
-  const files = gap.files.filter(
-    (file) => !facts.staged.some(({ path, sha256 }) => sha256 === hashOf(file) && fileName(path) === sha256),
-  );
+  const files = gap.files.filter((file) => !isStaged(file, facts));
   return (
     files.length > 0 && {
       id: 'stage-files',
@@ -115,7 +113,7 @@ async function requireFitKubelet({ visit, signal }: Work, version: string): Prom
   const { warning, refusal } = judgeKubelet(version, snapshot);
   if (warning) context.terminal.warn(`${visit.name}: ${warning}`);
   if (!refusal) return;
-  await wipe(await visit.reach(signal), { folders: [stagedFolder], keep: [], networks: [] });
+  await wipe(await visit.reach(signal), { folders: [stagedFolder], networks: [] });
   throw refusal;
 }
 
@@ -125,11 +123,8 @@ export const wipeHost: Step<Survey> = ({ gap }) =>
     summary: gap.join ? "Remove the old pods' addresses" : "Remove the operator's files and the overlay's networks",
     disruptive: !gap.join,
     async apply({ visit, signal }) {
-      const everything = { folders: [folders.k, cniStateFolder], keep: [], networks: overlayNames.flatMap(networksOf) };
-      await wipe(
-        await visit.reach(signal),
-        gap.join ? { folders: [cniStateFolder], keep: [], networks: [] } : everything,
-      );
+      const everything = { folders: [folders.k, cniStateFolder], networks: overlayNames.flatMap(networksOf) };
+      await wipe(await visit.reach(signal), gap.join ? { folders: [cniStateFolder], networks: [] } : everything);
     },
   };
 
@@ -142,7 +137,7 @@ export const removeOldOverlay: Step<Survey> = ({ gap }) => {
       summary: `Remove the HNS networks of ${old.map(({ service }) => service).join(', ')}`,
       disruptive: true,
       apply: async ({ visit, signal }) =>
-        wipe(await visit.reach(signal), { folders: [], keep: [], networks: old.flatMap(networksOf) }),
+        wipe(await visit.reach(signal), { folders: [], networks: old.flatMap(networksOf) }),
     }
   );
 };

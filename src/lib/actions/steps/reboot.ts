@@ -14,7 +14,7 @@ import { rememberDowntime } from './services.ts';
 const operatorPatienceMs = 5 * 60_000;
 
 export async function rebootAndWait({ visit, signal, progress }: Work, reboot: Reboot): Promise<void> {
-  await rebootHost(await visit.reach(signal), reboot, () => progress.detail('waiting for the host to come back'));
+  await rebootHost(await visit.reach(signal), reboot, (state) => progress.detail(state));
 }
 
 function clearRequest({ api, visit }: Work): Promise<void> {
@@ -73,8 +73,10 @@ export const rebootNode: Step<Survey> = (survey) => {
 };
 
 /** WICD has asked for a reboot. A running operator does it whatever we do, so then we only wait. */
-export async function seeRebootThrough(work: Work, { operator }: Survey): Promise<void> {
+export async function seeRebootThrough(work: Work, survey: Survey): Promise<void> {
   const { api, visit, signal, progress } = work;
+  const { operator, gap, facts } = survey;
+  if (!gap.join) await rememberDowntime(work, survey, [], facts.bootTime);
   const { unschedulable } = await requireNode(api, visit.node);
   const deadline = performance.now() + operatorPatienceMs;
   const operatorDidIt = await waitFor(

@@ -36,10 +36,6 @@ export async function rememberDowntime(
   await lease.remember(undo, earlier);
 }
 
-export async function forgetDowntime({ lease }: Work): Promise<void> {
-  for (const undo of lease.undo.filter(({ kind }) => kind === 'stopped-services')) await lease.forget(undo);
-}
-
 /** For the releases whose WICD, if they have one, does not do it. */
 export async function removeOwnServices({ visit, signal }: Work, facts: HostFacts): Promise<void> {
   await stopServices(await visit.reach(signal), [], inStopOrder(managedServices(facts)));

@@ -22,7 +22,7 @@ const setVersion: Step<Survey> = ({ gap, operator, serviceNames }) =>
   gap.version && {
     id: 'set-version',
     summary: `Set version to ${operator.version}`,
-    needs: [...rights.editNode, ...rights.heartbeats],
+    needs: [...rights.editNode, ...rights.heartbeats, ...rights.checkHash(operator)],
     async apply(work) {
       const { api, visit } = work;
       await waitFor(work, `Node ${visit.node} to be Ready`, ['kubelet'], (api) => readyByNewHeartbeat(api, visit.node));

@@ -15,7 +15,6 @@ interface Placement {
   folder: string;
   /** None for a file that is run or read afresh at each use. */
   services?: readonly string[] | 'own-name';
-  heldByPods?: boolean;
   /** Which hosts get it. All of them, by default. */
   goesTo?: (platform: Platform | undefined, operator: Operator) => boolean;
   /** Whether a payload without it is incomplete. It is, by default. */
@@ -87,7 +86,6 @@ const placements: readonly Placement[] = [
     goesTo: withContainerd,
     folder: folders.containerd,
     services: ['containerd'],
-    heldByPods: true,
   },
   { paths: inCni('host-local.exe'), folder: folders.cni },
   { paths: inCni('win-bridge.exe'), folder: folders.cni },
@@ -146,7 +144,7 @@ export function placePayload(operator: Operator, payload: PayloadContents, platf
   const placed: PlacedPayloadFile[] = [];
   const missing: Wanted[] = [];
   for (const placement of placements.filter(({ goesTo }) => goesTo?.(platform, operator) ?? true)) {
-    const { paths, services = [], heldByPods = false } = placement;
+    const { paths, services = [] } = placement;
     const [file] = paths.flatMap((path) => payload.files.filter((found) => found.path === path && found.size > 0));
     if (file)
       placed.push({
@@ -154,7 +152,6 @@ export function placePayload(operator: Operator, payload: PayloadContents, platf
         kind: 'payload',
         target: targetIn(placement, file.path),
         services: services === 'own-name' ? [file.path.replace('.exe', '')] : services,
-        heldByPods,
       });
     else if (payload.withoutNetworkScript && paths.includes(networkScriptPath)) continue;
     else if (placement.required?.(operator) ?? true) missing.push(placement);

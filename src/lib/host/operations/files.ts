@@ -56,9 +56,8 @@ export async function replaceFiles(reach: Reach, moves: readonly { from: string;
 }
 
 export interface Wipe {
-  /** Emptied, but for `keep`. */
+  /** Emptied, but for the work folder. */
   folders: readonly string[];
-  keep: readonly string[];
   networks: readonly string[];
   files?: readonly string[];
   /** The staging folder goes too. */

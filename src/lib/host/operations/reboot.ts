@@ -21,10 +21,16 @@ export interface Reboot {
   underWay?: boolean;
 }
 
-/** Returns when the host is back. `onDown` is called when it first drops the connection. */
-export async function rebootHost(reach: Reach, request: Reboot, onDown: () => void): Promise<void> {
+const pieceSchema = v.union([v.object({ bootTime: v.number() }), v.object({ refusal: v.string() })]);
+
+/** Returns when the host is back. `tell` is given how things stand meanwhile. */
+export async function rebootHost(reach: Reach, request: Reboot, tell: (state: string) => void): Promise<void> {
   let { bootTime } = request;
-  const onPiece = (piece: unknown): void => void (bootTime = v.parse(v.number(), piece));
+  const onPiece = (raw: unknown): void => {
+    const piece = v.parse(pieceSchema, raw);
+    if ('bootTime' in piece) bootTime = piece.bootTime;
+    else tell(`Windows refuses the reboot, and will be asked again: ${piece.refusal}`);
+  };
   for (let underWay = request.underWay ?? false; ; underWay = bootTime !== undefined) {
     try {
       const result = await runScriptOnce(reach, { ...script, onPiece }, { ...request, bootTime, underWay });
@@ -32,7 +38,7 @@ export async function rebootHost(reach: Reach, request: Reboot, onDown: () => vo
     } catch (error) {
       // Windows refuses most questions while it is shutting down.
       if (!(error instanceof ConnectionLost || (underWay && error instanceof ScriptFailed))) throw error;
-      onDown();
+      tell('waiting for the host to come back');
       await reach.session.reconnect(reach.signal);
     }
   }
