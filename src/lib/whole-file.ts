@@ -14,7 +14,7 @@ export async function writeWhole(path: string, fill: (part: Writable) => Promise
   const folder = dirname(path);
   const part = join(folder, `.${randomUUID()}.part`);
   try {
-    await mkdir(folder, { recursive: true });
+    await makeLocalFolder(folder);
     await removeAbandonedParts(folder);
     await fillAndClose(createWriteStream(part, { flags: 'wx' }), fill);
     await rename(part, path);
@@ -22,6 +22,11 @@ export async function writeWhole(path: string, fill: (part: Writable) => Promise
     await rm(part, { force: true }).catch(() => undefined);
     throw error instanceof Error && 'syscall' in error ? diskError(error as NodeJS.ErrnoException, folder) : error;
   }
+}
+
+/** On Windows, `mkdir` fails for the root of a drive even when it is told to pass over what exists. */
+export async function makeLocalFolder(folder: string): Promise<void> {
+  if (!(await stat(folder).catch(() => undefined))?.isDirectory()) await mkdir(folder, { recursive: true });
 }
 
 /** A stream that fails early may still be opening its file, which must not appear after it has been removed. */

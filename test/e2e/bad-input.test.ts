@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { paths } from '../lab/api/paths.ts';
@@ -138,6 +138,29 @@ test('a watch outlives its expiry', async () => {
   watching.child.kill('SIGINT');
   expect((await watching.ended).code).toBe(130);
   await refuses(lab, 'status win-a --wait --timeout 1s', 1, /timed out after 1s waiting for win-a/);
+});
+
+test('--wait does not take a failed read of the Machines for the end of its wait', async () => {
+  const allow = lab.front.intercept(
+    ({ path, watch }) => !watch && path === paths.machines(),
+    () => ({ status: 500 }),
+  );
+  onTestFinished(allow);
+  await refuses(lab, 'status --wait --timeout 2s', 1, /timed out after 2s/);
+});
+
+test('the key of a host that refuses the login is not remembered', async () => {
+  const fresh = { env: { XDG_DATA_HOME: join(lab.laptop.home, 'fresh') } };
+  await refuses(lab, `ssh win-a ${TRUST} --username nobody`, 1, /refused the key/, fresh);
+  await refuses(lab, 'ssh win-a', 2, /is not known yet/, fresh);
+});
+
+test('a known_hosts file with a space in its name is read', async () => {
+  const known = join(lab.laptop.home, 'known hosts');
+  for (const { type, base64 } of lab.host('win-b').hostKeys) appendFileSync(known, `@revoked * ${type} ${base64}\n`);
+  const usual = readFileSync(join(lab.laptop.home, '.ssh/config'), 'utf8');
+  writeFileSync(join(lab.laptop.home, 'spaced'), `UserKnownHostsFile "${known}"\n${usual}`);
+  await refuses(lab, `ssh win-b --ssh-config spaced ${TRUST}`, 1, /marked as revoked/);
 });
 
 test('a changed host key is refused, with the way to forget it', async () => {

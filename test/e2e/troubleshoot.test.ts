@@ -1,4 +1,14 @@
-import { appendFileSync, mkdirSync, readFileSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -192,6 +202,22 @@ describe('on a healthy cluster', () => {
     expect(Object.keys(lab.host('win-a').snapshot()).filter((path) => path.endsWith('.part'))).toEqual([]);
   });
 
+  test('cp writes through a link, keeps permissions, and stays inside its target', async () => {
+    writeFileSync(atHome('private'), '', { mode: 0o600 });
+    symlinkSync('private', atHome('link'));
+    await succeeds(lab, 'cp win-a:C:/k/kubelet.conf link');
+    expect([statSync(atHome('private')).mode & 0o777, readFileSync(atHome('private'))]).toEqual([
+      0o600,
+      readFileSync(lab.host('win-a').path('C:\\k\\kubelet.conf')),
+    ]);
+    await lab.run(['mkfifo', 'pipe']);
+    await refuses(lab, 'cp win-a:C:/k/kubelet.conf pipe', 2, /cannot replace pipe: it is not a file/);
+    await refuses(lab, 'cp win-a:C:/k/kubelet.conf private/below', 1, /cannot copy/);
+
+    await succeeds(lab, 'cp', "it's here/deep/..", 'win-a:C:/tools/');
+    expect(readdirSync(lab.host('win-a').path('C:\\tools'))).toEqual(['deep']);
+  });
+
   test('port-forward listens on loopback, and --jump goes through a bastion', async () => {
     const server = createServer((socket) => socket.end('RDP'));
     onTestFinished(() => void server.close());
@@ -255,6 +281,17 @@ describe('on a healthy cluster', () => {
     await shows(/width 97[^]*status 5/);
   });
 
+  test("a question about a jump host's key is taken back when another route wins", async () => {
+    const { type, shows } = await openTerminal(lab);
+    await type(
+      'XDG_DATA_HOME=$PWD/other oc windows cp win-a:C:/k/kubelet.conf asked --ssh-config jumping; echo status $?',
+      'Enter',
+    );
+    await shows(/The host key of win-a \(198.18.0.1\) is new/);
+    await type('y', 'Enter');
+    await shows(/through the operator's pod[^]*status 0/);
+  });
+
   test('a bundle with one host down gives the same findings offline, and so do saved objects', async () => {
     const { traits } = lab.host('win-a');
     Object.assign(traits, {
@@ -288,6 +325,9 @@ describe('on a healthy cluster', () => {
 
     expect(await ids('diagnose --from b.tgz --kubeconfig /dev/null')).toEqual(live);
     expect(await ids('diagnose --from saved.yaml')).toEqual(['node/not-ready win-b', 'machine/health-check-due win-b']);
+    mkdirSync(atHome('namespaces/case/1'), { recursive: true });
+    writeFileSync(atHome('namespaces/case/1/all.yaml'), readFileSync(atHome('saved.yaml')));
+    expect(await ids('diagnose --from namespaces/case/1')).toContain('node/not-ready win-b');
     await refuses(lab, 'diagnose --from cut.tgz', 2, /it is cut short/);
     await refuses(lab, 'diagnose --from foreign.tgz', 2, /not a bundle of this plugin/);
   });

@@ -79,6 +79,8 @@ test("cordoned nodes take turns, a person's cordon outlives a dead run's, and a 
   const planned = async (service: string) =>
     (await json(lab, `restart --all ${service} --dry-run`)).hosts.filter(({ outcome }) => outcome === 'planned').length;
   expect([await planned('csi-proxy'), await planned('kube-proxy')]).toEqual([1, 2]);
+  const chosenOtherwise = await json(lab, 'restart --machineset win csi-proxy --dry-run');
+  expect(chosenOtherwise.hosts.map(({ outcome }) => outcome).sort()).toEqual(['planned', 'unchanged']);
   lab.host('win-a').services.configure(WICD, { startType: 'Disabled' });
   await refuses(lab, 'reboot win-a --dry-run --start-over', 1, /WICD does not start by itself/);
 });

@@ -14,6 +14,8 @@ const lifeMs = 12 * 3_600_000;
 const recordSchema = v.object({
   version: v.literal(1),
   command: v.string(),
+  /** A hash of the hosts that were chosen. */
+  hosts: v.optional(v.string()),
   changedAt: v.number(),
   /** Hosts go by the names of their Leases. */
   done: v.array(v.string()),
@@ -22,6 +24,17 @@ const recordSchema = v.object({
 });
 
 type Progress = v.InferOutput<typeof recordSchema>;
+
+interface Wish {
+  command: string;
+  hosts: readonly Host[];
+  selection?: string;
+  startOver?: boolean;
+}
+
+function shortHash(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 12);
+}
 
 /** How far one command has got with one choice of hosts. It is kept in the cluster until all are done. */
 export class Rollout {
@@ -38,29 +51,22 @@ export class Rollout {
     this.#progress = progress;
   }
 
-  static async open(
-    api: Api,
-    namespace: string,
-    command: string,
-    selection: string,
-    startOver: boolean,
-  ): Promise<Rollout> {
-    const name = `oc-windows.rollout.${createHash('sha256')
-      .update(`${command},${selection}`)
-      .digest('hex')
-      .slice(0, 12)}`;
-    const raw = startOver ? undefined : await api.get(paths.leases(namespace, name));
-    const stored = v.safeParse(
-      v.pipe(v.string(), v.parseJson(), recordSchema),
-      raw && parseMetadata(raw).annotations[annotation],
-    );
+  /** Goes on from a run with the same flags, though hosts have come or gone, or with the same hosts, however chosen. */
+  static async open(api: Api, namespace: string, { command, hosts, selection, startOver }: Wish): Promise<Rollout> {
+    const chosen = shortHash(hosts.map(leaseName).sort().join());
+    const name = `oc-windows.rollout.${shortHash(`${command},${selection ?? chosen}`)}`;
+    const unfinished = (await api.list(paths.leases(namespace), { labelSelector: annotation })).flatMap((raw) => {
+      const { name, annotations } = parseMetadata(raw);
+      const { success, output } = v.safeParse(v.pipe(v.string(), v.parseJson(), recordSchema), annotations[annotation]);
+      return success && output.command === command && api.now() - output.changedAt < lifeMs
+        ? { name, progress: output }
+        : [];
+    });
+    const earlier =
+      unfinished.find((each) => each.name === name) ?? unfinished.find(({ progress }) => progress.hosts === chosen);
     const fresh: Progress = { version: 1, command, changedAt: api.now(), done: [], bootTimes: {} };
-    return new Rollout(
-      api,
-      namespace,
-      name,
-      stored.success && api.now() - stored.output.changedAt < lifeMs ? stored.output : fresh,
-    );
+    const progress = earlier && !startOver ? earlier.progress : fresh;
+    return new Rollout(api, namespace, earlier?.name ?? name, { ...progress, hosts: chosen });
   }
 
   isDone(host: Host): boolean {

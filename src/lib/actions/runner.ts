@@ -19,7 +19,7 @@ import { Visit } from './visit.ts';
 export interface RunnerOptions extends Pace {
   timeoutMs: number;
   startOver?: boolean;
-  /** The flags that chose the hosts. A run that is repeated with them goes on, though hosts have come or gone. */
+  /** The flags that chose the hosts, unless they were named. */
   selection?: string;
   /** A host that cannot be planned for holds no other back. Nothing was done to it, so it says nothing of the change. */
   despiteFailedPlans?: boolean;
@@ -46,13 +46,7 @@ export async function runAction<S extends Situation>(
     throw new UsageError('--address is for one host, and several were chosen');
   for (const host of hosts) run.chosen.add(leaseName(host));
   const rollout = action.unrepeatable
-    ? await Rollout.open(
-        api,
-        namespace,
-        action.unrepeatable,
-        options.selection ?? hosts.map(leaseName).sort().join(),
-        options.startOver ?? false,
-      )
+    ? await Rollout.open(api, namespace, { ...options, command: action.unrepeatable, hosts })
     : undefined;
   const all = await planAll(
     run,

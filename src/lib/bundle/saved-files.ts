@@ -1,5 +1,5 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import * as v from 'valibot';
 import { parseAllDocuments } from 'yaml';
 import { messageOf, UsageError } from '../errors.ts';
@@ -38,12 +38,14 @@ export async function readSaved(path: string, isFolder: boolean): Promise<Saved>
   const saved: Saved = { objects: [], listed: new Set(), warnings: [] };
   let total = 0;
   for (const file of isFolder ? await filesBelow(path) : [path]) {
-    const parts = file.split(/[\\/]/);
+    // The names of the folders above the one that was given mean nothing.
+    const seen = isFolder ? relative(dirname(resolve(path)), resolve(file)) : file;
+    const parts = seen.split(/[\\/]/);
     const isLog =
       file.endsWith('.log') &&
-      file.includes(operatorName) &&
+      seen.includes(operatorName) &&
       /(?<!previous|insecure)\.log$/.test(file) &&
-      !/\/pods\/(?!windows-machine)/.test(parts.join('/'));
+      !/(^|\/)pods\/(?!windows-machine)/.test(parts.join('/'));
     const inTree = parts.findIndex((part) => part === 'namespaces' || part === 'cluster-scoped-resources');
     const below = parts.slice(inTree + 1).map((part) => part.replace(/\.ya?ml$/, ''));
     const isWanted = inTree < 0 || below.some((part) => wantedResources.test(part)) || below[0] === below[1];

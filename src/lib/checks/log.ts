@@ -9,6 +9,8 @@ import { authWarning, keyFileHint } from './host.ts';
 
 type Translation = (name: string, converge: string) => Omit<Observation, 'host'>;
 
+const unreadableEntry = /unable to parse (instances|hosts)|invalid address/;
+
 /** The first pattern that fits an error gives its cause and remedy. */
 const knownErrors: readonly (readonly [FindingId, RegExp, Translation])[] = [
   [
@@ -72,7 +74,7 @@ const knownErrors: readonly (readonly [FindingId, RegExp, Translation])[] = [
   ],
   [
     'byoh/invalid-entry',
-    /unable to parse (instances|hosts)|invalid address/,
+    unreadableEntry,
     () => ({
       summary: 'The operator cannot read or resolve an entry, and works on none of them',
       fix: 'Correct or remove that entry of the ConfigMap windows-instances.',
@@ -97,7 +99,8 @@ function standingIn(given: Log): Standing[] {
   const ofHosts = hosts.flatMap((host) => {
     const [error] = foldErrors(sinceLastSuccess(log, host));
     // The operator logs nothing when it is this plugin that has completed a node.
-    const over = isComplete(host, operator) && (error?.controller !== 'node' || now - error.lastAt > quietTime);
+    const outlastsThat = error && (error.controller === 'node' || unreadableEntry.test(error.text));
+    const over = isComplete(host, operator) && (!outlastsThat || now - error.lastAt > quietTime);
     return error && !over ? [{ host, error }] : [];
   });
   const others = foldErrors(

@@ -96,7 +96,7 @@ export function runChecks(snapshot: Snapshot, { hosts, ids }: Scope = {}): Outco
   const inScope = ({ id, host }: Finding | Skipped): boolean =>
     (ids?.has(id) ?? true) && (host === null || (hosts?.has(host) ?? true));
   return {
-    findings: causesFirst(withoutHidden([...findings.values()]).filter(inScope)),
+    findings: causesFirst(withoutHidden([...findings.values()].filter(inScope))),
     skipped: [...skipped.values()].filter(inScope),
   };
 }

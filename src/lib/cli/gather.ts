@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
+import { TimeUp } from '../abortable.ts';
 import { writeBundle } from '../bundle/write.ts';
 import { toReport } from '../checks/report.ts';
 import { attempt } from '../cluster/snapshot.ts';
-import { UsageError } from '../errors.ts';
+import { PluginError, UsageError } from '../errors.ts';
 import { redact } from '../fleet/redact.ts';
 import { managedServices } from '../fleet/service-drift.ts';
 import { eventLine, gatherFromHost } from '../host/operations/logs.ts';
@@ -15,6 +16,13 @@ import { reportText } from './report-view.ts';
 /** Of each service's log. */
 const logBytes = 4 * 1024 * 1024;
 
+/** The host has answered, so its facts are kept, and it does not count as unreachable. */
+function explainTimeUp(error: unknown): never {
+  throw error instanceof TimeUp
+    ? new PluginError('time ran out before all its logs were read. Raise --timeout')
+    : error;
+}
+
 export async function gather(context: Context, options: LookOptions & { to?: string }): Promise<void> {
   const { terminal } = context;
   const file = options.to ?? `oc-windows-${new Date().toISOString().replace(/[-:]|\..*/g, '')}.tar.gz`;
@@ -24,8 +32,11 @@ export async function gather(context: Context, options: LookOptions & { to?: str
     const { raw, snapshot, hosts } = await lookEverywhere(context, options, true, async ({ name }, reach, facts) => {
       const services = managedServices(facts).map((service) => service.name);
       const { value, error } = await attempt(
-        gatherFromHost(reach, services, logBytes, (file, text) => addText(['hosts', name, file], text)),
+        gatherFromHost(reach, services, logBytes, (file, text) => addText(['hosts', name, file], text)).catch(
+          explainTimeUp,
+        ),
       );
+      if (error) terminal.warn(`not all from ${name}: ${error.message}`);
       await addText(
         ['hosts', name, error ? 'error.txt' : 'events.log'],
         error ? error.message : value.map(eventLine).join('\n'),

@@ -3,7 +3,7 @@ import { type Report, toReport } from '../checks/report.ts';
 import { hasStatus } from '../cluster/api-error.ts';
 import { clusterChanges } from '../cluster/changes.ts';
 import { usualNamespace } from '../cluster/operator.ts';
-import { readSnapshot } from '../cluster/snapshot.ts';
+import { attempt, readSnapshot } from '../cluster/snapshot.ts';
 import { PluginError } from '../errors.ts';
 import type { Host } from '../fleet/model.ts';
 import { hostsNamed } from '../fleet/select.ts';
@@ -29,7 +29,8 @@ export async function showStatus(context: Context, options: StatusOptions): Prom
   const print = (): Promise<void> => printReport(terminal, report, { ...options, now: api.now() });
   const unready = (): string[] => report.hosts.filter(({ state }) => state !== 'Ready').map(({ name }) => name);
   const fewest = names.length > 0 ? report.hosts.length : 1;
-  const isOver = (): boolean => wait && report.hosts.length >= fewest && unready().length === 0;
+  let isWhole = !passingFailureIn(first);
+  const isOver = (): boolean => wait && isWhole && report.hosts.length >= fewest && unready().length === 0;
   // A host that has gone is no error once the watch has begun.
   const hostsIn = (snapshot: Snapshot): Host[] | Promise<Host[]> =>
     names.length > 0
@@ -41,11 +42,12 @@ export async function showStatus(context: Context, options: StatusOptions): Prom
 
   const follow = async (signal: AbortSignal): Promise<void> => {
     for await (const _change of clusterChanges(api, report.operator?.namespace ?? usualNamespace, signal)) {
-      const snapshot = await readSnapshot(api.withSignal(signal), namespace).catch((error: unknown) => {
-        if (!hasStatus(error, 0, 429, 500, 503, 504)) throw error;
-        terminal.warn(`${error.message}. Still watching.`);
-      });
-      if (!snapshot) continue;
+      const { value: snapshot, error } = await attempt(readSnapshot(api.withSignal(signal), namespace));
+      if (error && !isPassing(error)) throw error;
+      const failure = error ?? passingFailureIn(snapshot);
+      if (failure) terminal.warn(`${failure.message}. Still watching.`);
+      if (failure || !snapshot) continue;
+      isWhole = true;
       const before = essenceOf(report);
       report = toReport('Status', snapshot, await hostsIn(snapshot));
       if (watch && essenceOf(report) !== before) {
@@ -73,6 +75,15 @@ export async function showStatus(context: Context, options: StatusOptions): Prom
       hints: [`To find out why: ${pluginCommand('diagnose', ...unready())}`],
     },
   );
+}
+
+function isPassing(error: PluginError | undefined): boolean {
+  return hasStatus(error, 0, 429, 500, 502, 503, 504);
+}
+
+/** Without the Machines or the operator's entries, a host that has no Node would not be seen. */
+function passingFailureIn({ parts }: Snapshot): PluginError | undefined {
+  return [parts.machines?.error, parts.operator?.error].find(isPassing);
 }
 
 /** All but the times, which change by themselves. */

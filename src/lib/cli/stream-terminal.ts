@@ -63,8 +63,8 @@ export class StreamTerminal implements Terminal {
     if (this.#options.verbosity >= level) this.note(`debug: ${text}`);
   }
 
-  confirm(question: string): Promise<boolean> {
-    return this.#ask(question, { type: 'confirm', default: false });
+  confirm(question: string, signal?: AbortSignal): Promise<boolean> {
+    return this.#ask(question, { type: 'confirm', default: false }, signal);
   }
 
   ask(question: string): Promise<string> {
@@ -91,9 +91,10 @@ export class StreamTerminal implements Terminal {
     return output.isTTY === true && !env.NO_COLOR && env.TERM !== 'dumb';
   }
 
-  async #ask<T>(text: string, question: Question): Promise<T> {
+  async #ask<T>(text: string, question: Question, withdrawn?: AbortSignal): Promise<T> {
     if (!this.interactive) throw new UsageError(`cannot ask without a terminal: ${text}`);
-    const { stdin, stderr, signal, interrupt } = this.#options;
+    const { stdin, stderr, signal: ending, interrupt } = this.#options;
+    const signal = withdrawn ? AbortSignal.any([ending, withdrawn]) : ending;
     const { default: inquirer } = await import('inquirer');
     const prompt = inquirer.createPromptModule({ input: stdin, output: stderr, signal });
     return this.#screen.lend(async () => {

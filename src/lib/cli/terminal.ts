@@ -16,7 +16,8 @@ export interface Terminal {
   /** Writes a line to stderr when `-v` is at least `level`. */
   debug(level: number, text: string): void;
   /** Asks a yes-or-no question, which defaults to no. Only when `interactive`. */
-  confirm(question: string): Promise<boolean>;
+  /** `signal` takes the question back. */
+  confirm(question: string, signal?: AbortSignal): Promise<boolean>;
   ask(question: string): Promise<string>;
   choose(question: string, choices: readonly string[]): Promise<string>;
   /** Shows a piece of work on stderr: one redrawn line on a terminal, plain lines elsewhere. */

@@ -16,8 +16,8 @@ import { RememberedKeys } from './keys/remembered-keys.ts';
 import { Trust, type TrustPolicy } from './keys/trust.ts';
 import { agentMethods, parseHop } from './routes/jump.ts';
 import type { Route } from './routes/route.ts';
-import { Router, type Via } from './routes/router.ts';
-import { LoginRefused, type Session, Unreachable } from './session.ts';
+import { directRoute, Router, type Via } from './routes/router.ts';
+import { HostKeyChanged, LoginRefused, type Session, Unreachable } from './session.ts';
 import { SshConfig } from './ssh-config.ts';
 import { type Login, SshSession } from './ssh-session.ts';
 
@@ -130,8 +130,14 @@ export class Access {
       },
     );
     let route: Route | undefined;
+    let tried: Route | undefined;
+    const ifStranger = (): string[] =>
+      (this.#options.via ?? 'auto') === 'auto' && tried?.name === directRoute
+        ? ['It was reached directly. If your own network has that address too, add --via operator.']
+        : [];
     const attempt = async (methods: AnyAuthMethod[], signal: AbortSignal): Promise<Connection | undefined> => {
       const opened = await this.router.open(address, title, signal, route);
+      tried = opened.route;
       try {
         const connection = await Connection.open(opened.socket, { user, methods, trust }, title, signal);
         if (route !== opened.route) terminal.note(`Reached ${title} ${opened.route.name}, as ${user}`);
@@ -139,6 +145,8 @@ export class Access {
         return connection;
       } catch (error) {
         if (error instanceof Rejected) return undefined;
+        if (error instanceof HostKeyChanged)
+          throw new HostKeyChanged(error.message, { hints: [...error.hints, ...ifStranger()] });
         throw error instanceof HandshakeFailed
           ? new Unreachable(`cannot reach ${title} by SSH`, { hints: [`${opened.route.name}: ${error.message}`] })
           : error;
@@ -156,6 +164,7 @@ export class Access {
           (host.machine ?? host.node)
             ? `The key may have changed since this machine was made. To try another: ${pluginCommand('ssh', host.name, '-i', 'KEY')}`
             : `Check the user's name, and that administrators_authorized_keys has the cluster's public key. To try another key: ${pluginCommand('preflight', host.name, '--username', user, '-i', 'KEY')}`,
+          ...ifStranger(),
         ],
       });
     };

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { readdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, join, posix } from 'node:path';
 import type { Progress } from '../cli/terminal.ts';
-import { messageOf, PluginError, UsageError } from '../errors.ts';
-import { systemReason } from '../whole-file.ts';
+import { PluginError, UsageError } from '../errors.ts';
+import { makeLocalFolder, systemReason } from '../whole-file.ts';
 import { type Connection, sftpPath } from './connection.ts';
 import { pipelining } from './sftp-writes.ts';
 import type { Reach } from './operations/script.ts';
@@ -36,7 +36,8 @@ export async function download(copying: Copying, remote: string, local: string):
   const copy = async (from: string, to: string, isFolder: boolean, depth: number): Promise<void> => {
     if (depth > deepest) throw new PluginError(`${from} is more than ${deepest} folders deep`);
     if (!isFolder) {
-      const part = to + partSuffix();
+      const { path, mode } = await replaceable(to);
+      const part = path + partSuffix();
       const step = (alive: () => void) => (done: number, _: number, total: number) => (
         alive(),
         progress.bytes(done, total)
@@ -45,16 +46,18 @@ export async function download(copying: Copying, remote: string, local: string):
       try {
         await explained(
           `cannot copy ${from} to ${to}`,
-          connection.during(signal, (alive) => client.fastGet(from, part, { ...pipelining, step: step(alive) })),
+          connection.during(signal, (alive) =>
+            client.fastGet(from, part, { ...pipelining, ...(mode !== undefined && { mode }), step: step(alive) }),
+          ),
         );
         copied.bytes += (await stat(part)).size;
         copied.files++;
-        return await rename(part, to);
+        return await explained(`cannot replace ${to}`, rename(part, path));
       } finally {
-        await rm(part, { force: true });
+        await rm(part, { force: true }).catch(() => undefined);
       }
     }
-    await explained(`cannot make ${to}`, mkdir(to, { recursive: true }));
+    await explained(`cannot make ${to}`, makeLocalFolder(to));
     for (const { name, type } of await explained(
       `cannot list ${from}`,
       connection.during(signal, () => client.list(from)),
@@ -72,7 +75,7 @@ export async function download(copying: Copying, remote: string, local: string):
       hints: ['In a POSIX shell, write the path with / or in quotes.'],
     });
   const into = /[\\/]$/.test(local) || (await stat(local).catch(() => undefined))?.isDirectory();
-  if (into) await explained(`cannot make ${local}`, mkdir(local, { recursive: true }));
+  if (into) await explained(`cannot make ${local}`, makeLocalFolder(local));
   await copy(
     source,
     into && isPlainName(posix.basename(source)) ? join(local, posix.basename(source)) : local,
@@ -80,6 +83,15 @@ export async function download(copying: Copying, remote: string, local: string):
     0,
   );
   return copied;
+}
+
+/** As with `cp`, a link is written through, and a file keeps its permissions. */
+async function replaceable(target: string): Promise<{ path: string; mode?: number }> {
+  const found = await stat(target).catch(() => undefined);
+  if (!found) return { path: target };
+  if (!found.isFile())
+    throw new UsageError(`cannot replace ${target}: it is not a file`, { hints: ['Name another target.'] });
+  return { path: await realpath(target), mode: found.mode & 0o777 };
 }
 
 export async function upload(copying: Copying, local: string, remote: string): Promise<Copied> {
@@ -94,7 +106,7 @@ export async function upload(copying: Copying, local: string, remote: string): P
     if (depth > deepest) throw new UsageError(`${from} is more than ${deepest} folders deep`);
     if (stats.isDirectory()) {
       await session.makeFolder(to, { signal });
-      for (const name of await readdir(from)) {
+      for (const name of await explained(`cannot list ${from}`, readdir(from))) {
         if (!isPlainName(name)) throw new UsageError(`Windows cannot have a file called "${name}"`);
         await copy(join(from, name), `${to}/${name}`, depth + 1);
       }
@@ -113,7 +125,7 @@ export async function upload(copying: Copying, local: string, remote: string): P
     ? typed
     : posix.join(await connection.during(signal, () => client.realPath('.')), typed);
   const into = /[\\/]$/.test(remote) || (await kindOnHost(connection, target, signal)) === 'folder';
-  const to = into ? posix.join(target, basename(local)) : target;
+  const to = into && isPlainName(basename(local)) ? posix.join(target, basename(local)) : target;
   const windowsPath = (path: string): string => path.replace(/^\//, '').replaceAll('/', '\\');
   try {
     await session.makeFolder(posix.dirname(to), { signal });
@@ -153,6 +165,6 @@ async function explained<T>(what: string, work: Promise<T>): Promise<T> {
   } catch (error) {
     throw error instanceof PluginError
       ? error
-      : new PluginError(`${what}: ${messageOf(error).replace(/^\w+(->|: )/, '')}`);
+      : new PluginError(`${what}: ${systemReason(error).replace(/^\w+(->|: )/, '')}`);
   }
 }

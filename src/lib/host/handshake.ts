@@ -51,7 +51,9 @@ export function handshake(
   return new Promise((resolve, reject) => {
     let hostKey: HostKey | undefined;
     let timer: NodeJS.Timeout | undefined;
+    const settled = new AbortController();
     const settle = (): void => {
+      settled.abort();
       clearTimeout(timer);
       signal.removeEventListener('abort', abort);
       client.off('close', closed);
@@ -75,7 +77,7 @@ export function handshake(
       if (trust.knows(hostKey)) return;
       // A person may take a while to compare the fingerprint.
       clearTimeout(timer);
-      await trust.accept(hostKey);
+      await trust.accept(hostKey, settled.signal);
       startTimer();
     };
     const known = keyAlgorithms.filter((name) => trust.types.includes(name.replace(/^rsa-sha2.*/, 'ssh-rsa')));
@@ -99,8 +101,10 @@ export function handshake(
       fail(error.level === 'client-authentication' ? new Rejected() : new HandshakeFailed(messageOf(error)));
     });
     client.once('ready', () => {
-      settle();
-      if (hostKey) resolve({ client, socket, hostKey });
+      trust.rememberAccepted().then(() => {
+        settle();
+        if (hostKey) resolve({ client, socket, hostKey });
+      }, fail);
     });
     if (signal.aborted) return abort();
     startTimer();

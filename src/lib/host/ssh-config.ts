@@ -45,7 +45,7 @@ export class SshConfig {
     if (!isPort(port))
       throw new UsageError(`the SSH configuration gives ${name} the port "${all('port')[0]}", which is not one`);
     const [proxyJump] = all('proxyjump');
-    const knownHosts = all('userknownhostsfile').flatMap((files) => files.split(/\s+/));
+    const knownHosts = all('userknownhostsfile');
     return {
       hostName,
       port,

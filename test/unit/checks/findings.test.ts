@@ -305,6 +305,22 @@ test('a missing hybrid overlay is one finding, and not one a node', () => {
   expect(findings.map(({ id }) => id)).toEqual(['cluster/hybrid-overlay-missing']);
 });
 
+test('--only shows a symptom whose cause it leaves out', () => {
+  const cluster = healthyCluster();
+  cluster.hybridOverlay.networks = [];
+  delete cluster.node.annotations['k8s.ovn.org/hybrid-overlay-node-subnet'];
+  const { findings } = runChecks(snapshotOf(cluster), { ids: new Set(['network/subnet-missing']) });
+  expect(findings.map(({ id }) => id)).toEqual(['network/subnet-missing']);
+});
+
+test('an entry that the operator cannot resolve is a finding though its Node is complete, until the error stops', () => {
+  const idsAfter = (minutes) =>
+    outcomeAfter((c) =>
+      c.logLines.push(logLine('unable to parse instances: invalid address 10.0.0.2', minutes, 'windows-instances')),
+    ).findings.map(({ id }) => id);
+  expect([idsAfter(1), idsAfter(30)]).toEqual([['byoh/invalid-entry'], []]);
+});
+
 test('repeats of an error are folded, and a cause comes before its symptom', () => {
   expect(outcomeAfter(logs('sftp: "Failure" (SSH_FX_FAILURE)')).findings).toMatchObject([
     {

@@ -41,6 +41,7 @@ export class Trust {
   readonly #subject: Subject;
   readonly #revoked: readonly HostKey[];
   #expected?: Expected;
+  #unsaved?: HostKey;
 
   private constructor(policy: TrustPolicy, subject: Subject, revoked: HostKey[], expected?: Expected, pinnable = true) {
     this.#policy = policy;
@@ -93,20 +94,27 @@ export class Trust {
     });
   }
 
-  async accept(key: HostKey): Promise<void> {
-    const { terminal, acceptNew, remember, remembered } = this.#policy;
-    const { title, identity } = this.#subject;
+  async accept(key: HostKey, signal: AbortSignal): Promise<void> {
+    const { terminal, acceptNew } = this.#policy;
+    const { title } = this.#subject;
     const shown = `${key.type} ${fingerprint(key)}`;
     if (acceptNew) terminal.note(`Accepted the new host key of ${title}: ${shown}`);
     else if (!terminal.interactive) {
       throw new UsageError(`the host key of ${title} is not known yet: ${shown}`, {
         hints: ['Run this on a terminal to confirm it, or add --accept-new-host-keys.'],
       });
-    } else if (!(await terminal.confirm(`The host key of ${title} is new: ${shown}. Trust it?`))) {
+    } else if (!(await terminal.confirm(`The host key of ${title} is new: ${shown}. Trust it?`, signal))) {
       throw new PluginError(`the host key of ${title} was not accepted`);
     }
-    if (remember) await remembered.write(identity, key);
     this.#expected = accepted(key);
+    this.#unsaved = key;
+  }
+
+  /** Only after a login: a stranger on this computer's own network may have the host's private address. */
+  async rememberAccepted(): Promise<void> {
+    const { remember, remembered } = this.#policy;
+    if (remember && this.#unsaved) await remembered.write(this.#subject.identity, this.#unsaved);
+    this.#unsaved = undefined;
   }
 }
 

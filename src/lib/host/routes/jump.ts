@@ -32,10 +32,17 @@ export function parseHop(hop: string): { user?: string; name: string; port?: num
   return { user, name, port: port === undefined ? undefined : Number(port) };
 }
 
+interface SharedLogin {
+  link: Promise<Link>;
+  waiting: number;
+  /** Ends the login while it is under way. */
+  abandon: AbortController;
+}
+
 /** Logins to jump hosts, each shared by all the hosts behind it. */
 export class Jumps {
   readonly #options: JumpOptions;
-  readonly #links = new Map<string, Promise<Link>>();
+  readonly #links = new Map<string, SharedLogin>();
 
   constructor(options: JumpOptions) {
     this.#options = options;
@@ -45,7 +52,7 @@ export class Jumps {
   async open(target: SshSettings, chain: string | undefined, signal: AbortSignal, depth = 0): Promise<Duplex> {
     if (chain === undefined) return dial(target, signal);
     if (depth > longestChain) throw new Error('the ProxyJump settings go round in a circle');
-    const { client } = await abortable(this.#linkTo(chain, depth), signal);
+    const { client } = await this.#linkTo(chain, depth, signal);
     const channel = new Promise<Duplex>((resolve, reject) => {
       client.forwardOut('127.0.0.1', 0, target.hostName, target.port, (error, stream) =>
         error
@@ -57,30 +64,38 @@ export class Jumps {
   }
 
   close(): void {
-    this.#closing.abort();
-    for (const link of this.#links.values())
+    for (const { link, abandon } of this.#links.values()) {
+      abandon.abort();
       link.then(
         ({ socket }) => socket.destroy(),
         () => undefined,
       );
-  }
-
-  readonly #closing = new AbortController();
-
-  #linkTo(chain: string, depth: number): Promise<Link> {
-    const key = `${depth} ${chain}`;
-    const link = this.#links.get(key) ?? this.#logIn(chain, depth);
-    if (!this.#links.has(key)) {
-      const forget = (): void => void this.#links.delete(key);
-      this.#links.set(key, link);
-      link.then(({ client }) => client.once('close', forget), forget);
     }
-    return link;
   }
 
-  async #logIn(chain: string, depth: number): Promise<Link> {
+  /** A login that nobody waits for any more is given up, and takes its question off the terminal. */
+  async #linkTo(chain: string, depth: number, signal: AbortSignal): Promise<Link> {
+    const key = `${depth} ${chain}`;
+    const login = this.#links.get(key) ?? this.#share(key, (signal) => this.#logIn(chain, depth, signal));
+    login.waiting++;
+    try {
+      return await abortable(login.link, signal);
+    } finally {
+      if (--login.waiting === 0) login.abandon.abort();
+    }
+  }
+
+  #share(key: string, logIn: (signal: AbortSignal) => Promise<Link>): SharedLogin {
+    const abandon = new AbortController();
+    const login = { link: logIn(abandon.signal), waiting: 0, abandon };
+    const forget = (): void => void (this.#links.get(key) === login && this.#links.delete(key));
+    this.#links.set(key, login);
+    login.link.then(({ client }) => client.once('close', forget), forget);
+    return login;
+  }
+
+  async #logIn(chain: string, depth: number, signal: AbortSignal): Promise<Link> {
     const { sshConfig, policy } = this.#options;
-    const { signal } = this.#closing;
     const hops = chain.split(',');
     const { user: typedUser, name, port } = parseHop(hops.pop() ?? '');
     const settings = sshConfig.settingsFor(name, port);

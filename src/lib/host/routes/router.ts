@@ -30,6 +30,8 @@ export interface Opened {
 /** How long the direct route has to itself, before the cluster is tried beside it. */
 const headStartMs = 400;
 
+export const directRoute = 'directly';
+
 class NoPod extends Error {}
 
 /** Finds the first route that works. */
@@ -81,7 +83,7 @@ export class Router {
     const settings = sshConfig.settingsFor(address);
     const chain = jump ?? settings.proxyJump;
     const own: Route = {
-      name: chain ? `through ${chain}` : 'directly',
+      name: chain ? `through ${chain}` : directRoute,
       open: (_, signal) => this.#jumps.open(settings, chain, signal),
     };
     return via === 'direct' || jump !== undefined ? [own] : [own, this.operator];
