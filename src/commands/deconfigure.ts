@@ -21,7 +21,7 @@ export default class Deconfigure extends ClusterCommand {
   protected async execute(context: Context): Promise<void> {
     const { args, flags } = await this.parse(Deconfigure);
     const { changeHosts } = await import('../lib/cli/change-hosts.ts');
-    const { chooseUnlessRemoved } = await import('../lib/cli/new-hosts.ts');
+    const { chooseUnlessRemoved } = await import('../lib/cli/leaving-hosts.ts');
     const { deconfigure } = await import('../lib/actions/deconfigure.ts');
     await changeHosts(
       context,

@@ -287,9 +287,7 @@ describe('on a healthy cluster', () => {
       'XDG_DATA_HOME=$PWD/other oc windows cp win-a:C:/k/kubelet.conf asked --ssh-config jumping; echo status $?',
       'Enter',
     );
-    await shows(/The host key of win-a \(198.18.0.1\) is new/);
-    await type('y', 'Enter');
-    await shows(/through the operator's pod[^]*status 0/);
+    await shows(/through the operator's pod[^]*Copied 1 file[^]*status 0/);
   });
 
   test('a bundle with one host down gives the same findings offline, and so do saved objects', async () => {

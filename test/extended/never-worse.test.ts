@@ -8,7 +8,6 @@ import { waitFor } from '../lab/wait.ts';
 import {
   annotate,
   expectAdopted,
-  expectNothingLeft,
   GO,
   json,
   payloadOf,
@@ -30,6 +29,9 @@ test('Ctrl-C in a --clean keeps the health check off the node that it took apart
 
   expect(await running.ended).toMatchObject({ code: 130, stderr: expect.stringContaining('the node was taken apart') });
   expect([await isPaused(lab), (await troubles(lab)).includes('operator/left-paused')]).toEqual([true, true]);
+  const { findings } = await json(lab, 'status win-a');
+  const fixes = findings.filter(({ id }) => /^(node|operator)\//.test(id)).map(({ fix }) => fix);
+  expect(new Set(fixes)).toEqual(new Set(['oc windows reconfigure win-a']));
 
   await succeeds(lab, `reconfigure win-a ${GO}`);
   await expectAdopted(lab);
@@ -85,34 +87,6 @@ test("cordoned nodes take turns, a person's cordon outlives a dead run's, and a 
   await refuses(lab, 'reboot win-a --dry-run --start-over', 1, /WICD does not start by itself/);
 });
 
-test('deconfigure refuses an address that leads to another node, and after Ctrl-C brings the node back', async () => {
-  const lab = await load({ scenario: 'byoh' });
-  await succeeds(lab, `configure 198.18.0.1 198.18.0.2 --username Administrator ${GO}`);
-  lab.forgetHistory();
-  await refuses(lab, `deconfigure win-a --address 198.18.0.2 --forget-host-key ${GO}`, 1, /198.18.0.2 is not win-a/);
-  expect(lab.writes()).toEqual([]);
-
-  const running = lab.start(words(`deconfigure win-b ${GO}`));
-  lab.host('win-b').events.once('service-stopped', () => running.child.kill('SIGINT'));
-
-  expect((await running.ended).code).toBe(130);
-  await expectAdopted(lab, 'win-b');
-});
-
-test('a deconfigure that is killed is reported, and finished by the command that status gives', async () => {
-  const lab = await load({ scenario: 'byoh' });
-  await succeeds(lab, `configure 198.18.0.1 --username Administrator ${GO}`);
-  const running = lab.start(words(`deconfigure win-a ${GO}`));
-  lab.host('win-a').events.once('service-deleted', () => running.child.kill('SIGKILL'));
-  await running.ended;
-
-  const { fix } = (await json(lab, 'status')).findings.find(({ id }) => id === 'operator/left-paused');
-  expect(fix).toBe('oc windows deconfigure win-a');
-  await succeeds(lab, `deconfigure win-a ${GO}`);
-  expect(lab.losses.splice(0)).toEqual(['node/win-a']);
-  await expectNothingLeft(lab);
-});
-
 test("another cluster's node is not taken apart", async () => {
   const lab = await load({ scenario: 'new-machine' });
   mkdirSync(lab.host('win-a').path('C:\\k'));
@@ -152,7 +126,10 @@ test('files that a restart has shown to work are not rolled back by a later fail
 
   const interrupted = lab.start(words(`restart win-a csi-proxy ${GO}`));
   host.events.once('service-stopped', () => interrupted.child.kill('SIGINT'));
-  expect((await interrupted.ended).code).toBe(130);
+  expect(await interrupted.ended).toMatchObject({
+    code: 130,
+    stderr: expect.stringMatching(/error: interrupted\n {2}Run the same command again to go on.\n$/),
+  });
   await expectAdopted(lab);
 });
 

@@ -1,6 +1,6 @@
 import { appendFileSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { annotate, expectAdopted, GO, happenings, refuses, succeeds, useLab } from '../e2e/harness.ts';
+import { annotate, expectAdopted, GO, happenings, json, refuses, succeeds, useLab } from '../e2e/harness.ts';
 import { cordon } from '../lab/api/drain.ts';
 import { OPERATOR, REBOOT_REQUIRED } from '../lab/operator/names.ts';
 import { addNode } from '../lab/scenarios/hosts.ts';
@@ -8,16 +8,21 @@ import { addNode } from '../lab/scenarios/hosts.ts';
 const load = useLab();
 const SCRIPT = 'C:\\Temp\\network-conf.ps1';
 
-test("a node keeps its network script, or gets another's if it has lost it, and verify passes neither", async () => {
+test("a node keeps its network script, or gets another's if it has lost it, and verify and diagnose compare the rest", async () => {
   const lab = await load({ scenario: 'healthy' });
   await lab.scaleOperator(0);
   rmSync(lab.host('win-b').path('C:\\k\\cni\\win-bridge.exe'));
   expect((await succeeds(lab, `reconfigure win-b ${GO}`)).stderr).toContain('network-conf.ps1 is not checked');
 
   rmSync(lab.host('win-b').path(SCRIPT));
+  await refuses(lab, 'payload verify win-b --yes', 1, /files differ on win-b/);
   expect((await succeeds(lab, `reconfigure win-b ${GO}`)).stderr).toContain('network-conf.ps1 is taken from win-a');
 
-  await refuses(lab, 'payload verify win-b --yes', 1, /lacks generated\/network-conf.ps1/);
+  expect((await succeeds(lab, 'payload verify win-b --yes')).stderr).toContain('network-conf.ps1 is not checked');
+  expect(await json(lab, 'diagnose win-b --only payload/drift --yes')).toMatchObject({
+    findings: [],
+    skipped: [{ id: 'payload/drift', reason: expect.stringContaining('network-conf.ps1 was not compared') }],
+  });
   await lab.scaleOperator(1);
   await expectAdopted(lab, 'win-b');
 });

@@ -39,6 +39,7 @@ test.each([
   'sep=;\nOur Windows servers;;\n\n"HOST" ; User;\n198.18.0.1;Administrator;\n;;\n198.18.0.2;"CORP\\sql";\n198.18.0.1;administrator;',
   'ip\tuser\n# retired\n198.18.0.1\tAdministrator\n198.18.0.2\tCORP\\sql',
   'Administrator@198.18.0.1\n198.18.0.2: username=CORP\\sql # the database',
+  '198.18.0.1 user=Administrator\n198.18.0.2,CORP\\sql',
   '[WIN]\n198.18.0.1:5986 Ansible_User=Administrator\n198.18.0.2 ansible_user=“CORP\\\\sql”',
   '{"kind":"ConfigMap","data":{"198.18.0.1":"username=Administrator","198.18.0.2":"username=CORP\\\\sql"}}',
 ])('%j is two servers', (text) => {
@@ -56,6 +57,7 @@ test.each([
   ['[a:children]\nb\n[b:children]\na', 'the group b is among its own children'],
   ['kind: ConfigMap\ndata:\n  host: password=hunter2', 'line 3: the value of an entry must be username=USER'],
   ['198.18.0.1 Administrator\n198.18.0.2,S3cret!pw', 'line 2: the word after the address could be a password'],
+  ['198.18.0.1 hunter22', 'line 1: the word after the address could be a password'],
   ['PK\x03\x04', 'it is a workbook or an archive, and not text'],
   ['# nothing', 'it lists no server'],
 ])('%j is refused: %s', (text, message) => {

@@ -143,15 +143,16 @@ export function deconfigure(drain: DrainOptions, withoutHost: boolean): Action<R
     async look(visit, situation, signal) {
       const { host, operator } = situation;
       refuseMachine(host);
-      const reach = withoutHost
-        ? undefined
-        : await visit.reach(signal).catch((error: unknown) => {
-            throw error instanceof Unreachable
-              ? new Unreachable(error.message, {
-                  hints: [...error.hints, 'If it is gone for good, add --without-host.'],
-                })
-              : error;
-          });
+      const reach =
+        withoutHost || (!host.node && !host.entry)
+          ? undefined
+          : await visit.reach(signal).catch((error: unknown) => {
+              throw error instanceof Unreachable
+                ? new Unreachable(error.message, {
+                    hints: [...error.hints, 'If it is gone for good, add --without-host.'],
+                  })
+                : error;
+            });
       const facts = reach && (await inspectHost(reach, operator, { addresses: true }));
       if (facts) requireSameHost(visit, facts);
       if (facts && !host.node) {

@@ -5,7 +5,7 @@ import { readOperatorLog } from '../cluster/operator-log.ts';
 import { paths } from '../cluster/paths.ts';
 import { attempt } from '../cluster/snapshot.ts';
 import type { PluginError } from '../errors.ts';
-import { fileDrift, neededBytes } from '../fleet/drift.ts';
+import { fileDrift, lostKeptFile, neededBytes } from '../fleet/drift.ts';
 import type { HostFacts } from '../fleet/host-facts.ts';
 import type { HostReport } from '../fleet/host-report.ts';
 import type { Host } from '../fleet/model.ts';
@@ -88,7 +88,7 @@ async function reportOn(run: Run, host: Host, examination: Examination, signal: 
   const generation = generationOf(run.operator);
   const [session, wanted] = await Promise.all([
     run.access.logIn(host, signal),
-    attempt(generation.wantedFiles(run, host)),
+    attempt(generation.wantedFiles(run, host, 'keep')),
   ]);
   try {
     const probe = {
@@ -105,8 +105,11 @@ async function reportOn(run: Run, host: Host, examination: Examination, signal: 
     return {
       facts: withoutSecrets(facts),
       clockSkewMs,
-      driftedFiles: files?.map(({ target }) => target),
-      filesUnknown: wanted.error?.message,
+      driftedFiles: files &&
+        wanted.value && [...files.map(({ target }) => target), ...lostKeptFile(wanted.value, facts)],
+      filesUnknown:
+        wanted.error?.message ??
+        (wanted.value?.kept && `${wanted.value.kept} was not compared: only a running operator has it`),
       neededBytes: files && neededBytes(files, facts),
       services: services && serviceDrift(services, facts),
     };

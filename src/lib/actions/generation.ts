@@ -13,8 +13,8 @@ export type Fallback = 'keep' | 'borrow';
 
 /** All that differs between the operators that run WICD and those that ran wmcb. */
 export interface Generation {
-  /** Without a `fallback`, a file that only a running operator has must come from there. */
-  wantedFiles(run: Run, host: Host, fallback?: Fallback): Promise<WantedFiles>;
+  /** `fallback` is for a file that only a running operator has. */
+  wantedFiles(run: Run, host: Host, fallback: Fallback): Promise<WantedFiles>;
   /** Undefined when the cluster does not say. */
   wantedServices(run: Run, host: Host, facts: HostFacts, wanted?: WantedFiles): WantedService[] | undefined;
   /** Gets ready in the cluster what the host's files need. */

@@ -17,6 +17,7 @@ import {
   type Undo,
 } from '../fleet/host-lease.ts';
 import type { Host } from '../fleet/model.ts';
+import { versionOf } from '../fleet/standing.ts';
 import { pluginCommand } from '../invocation.ts';
 import { shortDuration } from '../units.ts';
 
@@ -43,7 +44,14 @@ export class HeldLease {
     this.name = leaseName(host);
     this.namespace = namespace;
     this.since = api.now();
-    this.#record = { version: recordVersion, host: host.name, command, process: thisProcess(), undo: [] };
+    this.#record = {
+      version: recordVersion,
+      host: host.name,
+      command,
+      errand: errandOf(command, host),
+      process: thisProcess(),
+      undo: [],
+    };
   }
 
   /** An abandoned Lease is taken over, with all that it had left to undo. */
@@ -62,6 +70,10 @@ export class HeldLease {
 
   get undo(): readonly Undo[] {
     return this.#record.undo;
+  }
+
+  get record(): LeaseRecord {
+    return this.#record;
   }
 
   /** Proves that the Lease is still ours, and tells others what we are doing. */
@@ -102,7 +114,9 @@ export class HeldLease {
       const api = this.#api.withSignal(AbortSignal.timeout(writeTimeoutMs));
       const found = await this.#read(api);
       if (found !== undefined) requireFree(found, this.#record.host, api.now());
-      this.#record = { ...this.#record, undo: found?.record?.undo ?? [] };
+      const { command, errand } = this.#record;
+      const inherited = ['configure', 'reconfigure'].includes(command) ? undefined : found?.record?.errand;
+      this.#record = { ...this.#record, errand: errand ?? inherited, undo: found?.record?.undo ?? [] };
       this.since = found?.acquiredAt ?? this.since;
       const body = this.#body(this.#record, api.now(), found);
       try {
@@ -190,6 +204,11 @@ export function requireFree(lease: HostLease, hostName: string, now: number): vo
       hints: [`It may list things to undo, in its annotation ${recordAnnotation}. A newer plugin may read it.`],
     });
   }
+}
+
+function errandOf(command: string, { node, entry }: Host): LeaseRecord['errand'] {
+  if (command === 'deconfigure') return { command };
+  return command === 'configure' && versionOf(node) === undefined ? { command, username: entry?.username } : undefined;
 }
 
 function without(list: readonly Undo[], undo: Undo): Undo[] {

@@ -77,11 +77,7 @@ export class Job<S extends Situation> {
     throw new PluginError(message ?? '', {
       exitCode,
       cause: failure,
-      hints: [
-        ...hints,
-        ...left,
-        `To finish: ${finishingCommand(this.#visit.name, { command: this.#action.name, undo: lease.undo })}`,
-      ],
+      hints: [...hints, ...left, `To finish: ${finishingCommand(this.#visit.name, lease.record)}`],
     });
   }
 
@@ -176,7 +172,8 @@ export class Job<S extends Situation> {
       if (error instanceof PluginError || !signal.aborted) throw error;
       throw signal.reason instanceof TimeUp ? this.#timedOut(change.summary, detail) : signal.reason;
     } finally {
-      task[failed ? 'fail' : 'succeed']();
+      if (failed) task.fail(visit.run.context.signal.aborted && signal.aborted ? 'interrupted' : 'failed');
+      else task.succeed();
       this.results.push(resultOf(change, failed ? 'failed' : 'done', performance.now() - started));
       const user = (await visit.run.user()) ?? 'A user';
       const message = `${user}, running oc-windows ${this.#action.name} as ${lease.holder}: ${change.summary}${failed ? ': failed' : ''}`;

@@ -4,6 +4,7 @@ import { attempt } from '../cluster/snapshot.ts';
 import { PluginError } from '../errors.ts';
 import { newestKnownRelease } from '../fleet/contract.ts';
 import type { DrainList } from '../fleet/drain-rules.ts';
+import { lostKeptFile } from '../fleet/drift.ts';
 import type { HostFacts } from '../fleet/host-facts.ts';
 import { leaseName } from '../fleet/host-lease.ts';
 import { isReady } from '../fleet/hosts.ts';
@@ -94,9 +95,7 @@ export async function surveyHost(
     probe,
     addresses: run.options.address !== undefined || !node,
   });
-  const kept = wanted?.kept;
-  if (kept && !facts.files.some(({ path }) => path === kept))
-    wanted = await generation.wantedFiles(run, host, 'borrow');
+  if (wanted && lostKeptFile(wanted, facts).length > 0) wanted = await generation.wantedFiles(run, host, 'borrow');
   const survey = {
     ...known,
     ...(await surveyFacts(visit, known, { facts, wanted, session: login.value.session }, signal)),

@@ -141,9 +141,9 @@ async function unpause(work: Work, { healthCheck, nodeWasReady }: Of<'paused-hea
 /** The operator cannot be held off for good, and is then what will finish the node. */
 async function warnIfUnfinished({ api, visit }: Work): Promise<void> {
   const node = visit.nodeName === undefined ? undefined : await readNode(api, visit.nodeName);
-  if (node && !node.unschedulable && versionOf(node) === undefined)
+  if (node && versionOf(node) === undefined)
     visit.run.context.terminal.warn(
-      `Node ${node.name} still has no version, so the operator may now configure it from the start, and end its pods with no drain`,
+      `Node ${node.name} has no version, so the operator may now configure it from the start, ${node.unschedulable ? 'and uncordon it' : 'and end its pods with no drain'}`,
     );
 }
 

@@ -1,5 +1,6 @@
 import { newestKnownRelease, type Release } from '../fleet/contract.ts';
-import { describeUndo, finishingCommand, leaseName } from '../fleet/host-lease.ts';
+import { describeUndo, finishingCommand, leaseName, type Undo } from '../fleet/host-lease.ts';
+import type { Host } from '../fleet/model.ts';
 import { operatorName } from '../fleet/names.ts';
 import { parsePause } from '../fleet/pause.ts';
 import { clientCommand } from '../invocation.ts';
@@ -23,6 +24,11 @@ function keyCheck(kind: 'missing' | 'invalid', warnings: readonly string[]): Che
   );
 }
 
+/** The operator, or a person, may have lifted the cordon since. */
+function isUncordoned(undo: Undo, hosts: readonly Host[]): boolean {
+  return undo.kind === 'cordoned-node' && hosts.some(({ node }) => node?.name === undo.node && !node.unschedulable);
+}
+
 export const operatorChecks: Check[] = [
   check(
     'operator/not-installed',
@@ -42,11 +48,16 @@ export const operatorChecks: Check[] = [
           summary: `${record?.command ?? 'A command'} on ${record?.host ?? name} did not finish, and left things to undo`,
           evidence: [
             `${holder} began it ${ago(acquiredAt, now)}${record?.change ? `, and was at: ${record.change}` : ''}`,
-            ...(record?.undo.map(describeUndo).map(sentence) ?? [
-              `Lease ${name} is in a form that only a newer plugin reads`,
-            ]),
+            ...(record?.undo
+              .filter((undo) => !isUncordoned(undo, hosts))
+              .map(describeUndo)
+              .map(sentence) ?? [`Lease ${name} is in a form that only a newer plugin reads`]),
           ],
-          fix: finishingCommand(record?.host ?? name, record),
+          // A host that has gone can only have its pauses undone. A server that was joining may have no entry yet.
+          fix: finishingCommand(
+            record?.host ?? name,
+            hosts.some((host) => leaseName(host) === name) || record?.errand?.username ? record : undefined,
+          ),
         },
     ),
   ),

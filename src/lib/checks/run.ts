@@ -1,4 +1,4 @@
-import { finishingCommand, leaseName } from '../fleet/host-lease.ts';
+import { finishingCommand, isHalfBuilt, leaseName } from '../fleet/host-lease.ts';
 import type { Parts, Snapshot } from '../fleet/snapshot.ts';
 import { compareText } from '../text.ts';
 import { annotationChecks } from './annotations.ts';
@@ -117,15 +117,12 @@ function toFinding(
   };
   const lease = host && parts.leases?.value?.find(({ name }) => name === leaseName(host));
   const { host: name = '', undo = [] } = lease?.record ?? {};
-  if (lease?.abandoned && id === 'node/cordoned' && undo.length > 0)
-    return { ...finding, fix: finishingCommand(name, lease.record) };
-  if (
-    !lease ||
-    lease.abandoned ||
-    !/^(node|network|service|payload)\/|no-node/.test(id) ||
-    id === 'node/key-hash-mismatch'
-  )
-    return finding;
+  const comesOfAChange = /^(node|network|service|payload)\/|no-node/.test(id) && id !== 'node/key-hash-mismatch';
+  if (!lease || !comesOfAChange) return finding;
+  if (lease.abandoned) {
+    const isLeftOver = undo.length > 0 && (id === 'node/cordoned' || isHalfBuilt(lease.record));
+    return isLeftOver ? { ...finding, fix: finishingCommand(name, lease.record) } : finding;
+  }
   return {
     ...finding,
     severity: 'info',

@@ -66,10 +66,10 @@ export const serviceChecks: Check[] = [
   probeCheck(
     'payload/drift',
     [],
-    ({ name, node, report: { driftedFiles, filesUnknown = 'the files were not compared' } }) =>
+    ({ name, node, report: { driftedFiles, filesUnknown } }) =>
       node &&
-      (!driftedFiles
-        ? { unknown: filesUnknown }
+      (!driftedFiles || (driftedFiles.length === 0 && filesUnknown !== undefined)
+        ? { unknown: filesUnknown ?? 'the files were not compared' }
         : driftedFiles.length > 0 && {
             summary: `${driftedFiles.length} of the operator's files on ${name} ${driftedFiles.length > 1 ? 'are' : 'is'} missing or different`,
             evidence: listed(driftedFiles),

@@ -1,5 +1,4 @@
 import type { Run } from '../actions/run.ts';
-import { namesChangedBy } from '../cluster/events.ts';
 import { resolveEntries } from '../cluster/resolve-entries.ts';
 import { UsageError } from '../errors.ts';
 import type { Entry, Host } from '../fleet/model.ts';
@@ -66,17 +65,4 @@ function proposalFor(
     );
   const proposed = { ...known?.entry, ...entry, address: known?.entry?.address ?? entry.address };
   return { name: proposed.address, entry: proposed };
-}
-
-/** A host that was taken out a moment ago is no mistake. */
-export async function chooseUnlessRemoved({ context, snapshot }: Run, choice: Choice): Promise<Host[]> {
-  const unknown = choice.names?.filter((name) => hostsNamed(snapshot.fleet.hosts, name).length === 0) ?? [];
-  const removed =
-    unknown.length > 0
-      ? [...(await namesChangedBy(context.api, 'remove-entry')), ...(await namesChangedBy(context.api, 'delete-node'))]
-      : [];
-  const gone = unknown.filter((name) => removed.includes(name.toLowerCase().replace(/^node\//, '')));
-  for (const name of gone) context.terminal.note(`${name} has already been taken out of the cluster.`);
-  const names = choice.names?.filter((name) => !gone.includes(name));
-  return gone.length > 0 && names?.length === 0 ? [] : chooseHosts(context, snapshot, { ...choice, names });
 }

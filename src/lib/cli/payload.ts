@@ -5,7 +5,7 @@ import { apiVersion } from '../checks/report.ts';
 import { requireOperator } from '../cluster/operator.ts';
 import { attempt } from '../cluster/snapshot.ts';
 import { PluginError } from '../errors.ts';
-import { fileDrift, hashOf } from '../fleet/drift.ts';
+import { fileDrift, hashOf, lostKeptFile } from '../fleet/drift.ts';
 import { placePayload, targetOf } from '../fleet/files/placements.ts';
 import { sameName } from '../fleet/host-facts.ts';
 import type { Host } from '../fleet/model.ts';
@@ -31,7 +31,7 @@ export async function showPayload(
 ): Promise<void> {
   const operator = await requireOperator(api, namespace);
   const payload = await openPayload({ api, operator, cacheDir, folder, signal });
-  placePayload(operator, payload);
+  placePayload(operator, { origin: payload.origin, files: payload.files, withoutNetworkScript: !fetch });
   const cached = await Promise.all(payload.files.map((file) => payload.isCached(file, signal)));
   let written = 0;
   if (fetch) {
@@ -92,11 +92,18 @@ interface Comparison {
 
 async function compare(run: Run, host: Host): Promise<Comparison[]> {
   const { signal } = run.context;
-  const wanted = await generationOf(run.operator).wantedFiles(run, host);
+  const wanted = await generationOf(run.operator).wantedFiles(run, host, 'keep');
   const session = await run.access.logIn(host, signal);
   const facts = await inspectHost({ session, signal }, run.operator, { wanted }).finally(() => session.close());
   const drifted = fileDrift(wanted, facts).files;
-  return wanted.files.map((file) => {
+  const lost = lostKeptFile(wanted, facts).map((path): Comparison => ({
+    path,
+    kind: 'generated',
+    state: 'missing',
+    wanted: null,
+    found: null,
+  }));
+  const compared = wanted.files.map((file): Comparison => {
     const found = facts.files.find(({ path }) => sameName(path, file.target))?.sha256;
     const hashes =
       file.kind === 'payload' ? { wanted: hashOf(file), found: found ?? null } : { wanted: null, found: null };
@@ -107,6 +114,7 @@ async function compare(run: Run, host: Host): Promise<Comparison[]> {
       ...hashes,
     };
   });
+  return [...compared, ...lost];
 }
 
 export async function verifyPayload(run: Run, chosen: readonly Host[], output: Output | undefined): Promise<void> {

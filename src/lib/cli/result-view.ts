@@ -36,6 +36,13 @@ export async function conclude(terminal: Terminal, ending: Ending): Promise<void
   const all = [...hosts, ...(cluster ? [cluster] : [])];
   const failed = all.flatMap(({ name, outcome, error }) => (outcome === 'failed' && error ? [{ name, error }] : []));
   const [first] = failed;
+  if (first && failed.every(({ error }) => wasInterrupted(error))) {
+    const hints = failed.flatMap(({ error }) => error.hints);
+    throw new PluginError('interrupted', {
+      exitCode: exitCodes.interrupted,
+      hints: hints.length > 0 ? hints : ['Run the same command again to go on.'],
+    });
+  }
   if (first && failed.length === 1) throw first.error;
   if (first) {
     throw new PluginError(`${failed.length} of ${all.length} hosts failed`, {
@@ -50,6 +57,10 @@ export async function conclude(terminal: Terminal, ending: Ending): Promise<void
   }
   if (left?.length)
     throw new PluginError(`${left.length === 1 ? 'one finding is' : `${left.length} findings are`} left`);
+}
+
+function wasInterrupted(error: PluginError | undefined): boolean {
+  return error?.exitCode === exitCodes.interrupted;
 }
 
 function toJson({ error, ...result }: HostResult): object {
@@ -85,9 +96,9 @@ function printForPeople(terminal: Terminal, { done, dryRun, hosts, cluster, left
     terminal.print(
       table(
         ['name', 'result', 'changes', 'time'],
-        all.map(({ name, outcome, changes, seconds }) => [
+        all.map(({ name, outcome, changes, seconds, error }) => [
           name,
-          words[outcome],
+          !wasInterrupted(error) ? words[outcome] : changes.length > 0 ? 'interrupted' : words.skipped,
           String(changes.filter(({ state }) => state === 'done').length),
           shortDuration(seconds * 1000),
         ]),

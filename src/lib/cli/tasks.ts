@@ -36,7 +36,7 @@ export function plainTask(title: string, writeLine: (text: string) => void): Tas
       say(text);
     },
     succeed: () => end('done'),
-    fail: () => end('failed'),
+    fail: (how = 'failed') => end(how),
   };
 }
 

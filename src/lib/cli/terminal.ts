@@ -36,5 +36,5 @@ export interface Progress {
 /** A piece of work that ends as a line with its title and the time it took. */
 export interface Task extends Progress {
   succeed(): void;
-  fail(): void;
+  fail(how?: 'failed' | 'interrupted'): void;
 }

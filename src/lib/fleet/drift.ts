@@ -47,6 +47,11 @@ export function fileDrift(wanted: WantedFiles, facts: HostFacts): FileDrift {
   };
 }
 
+/** The file that the host was to keep, if it has none. */
+export function lostKeptFile({ kept }: WantedFiles, facts: HostFacts): string[] {
+  return kept !== undefined && !facts.files.some(({ path }) => sameName(path, kept)) ? [kept] : [];
+}
+
 /** The proxy variables that WICD would change, after which it asks for a reboot. */
 export function variableDrift({ services }: Operator, facts: HostFacts): string[] {
   return (services?.watchedVariables ?? []).filter(

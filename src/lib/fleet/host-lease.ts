@@ -37,6 +37,8 @@ const recordSchema = v.object({
   host: v.string(),
   /** The command that was running, such as `configure`. */
   command: v.string(),
+  /** A join or a removal is not finished by undoing its pauses. This outlives a `repair` that takes the Lease over. */
+  errand: v.optional(v.object({ command: v.picklist(['configure', 'deconfigure']), username: v.optional(v.string()) })),
   /** The change that it was making. */
   change: v.optional(v.string()),
   /** Lets a later run on the same computer see at once that this one has died. */
@@ -69,15 +71,18 @@ export function leaseName({ machine, entry, name }: Host): string {
     .replace(/[.-]+$/, '');
 }
 
+/** Undoing alone would not leave a whole node. */
+export function isHalfBuilt(record: LeaseRecord | undefined): boolean {
+  const isUnderWay = (undo: Undo): boolean | undefined =>
+    undo.kind === 'stopped-services' ? undo.removes : undo.kind === 'cordoned-node' && undo.joining;
+  return record !== undefined && (record.errand !== undefined || record.undo.some(isUnderWay));
+}
+
 /** The command that finishes what a run on `host` has left. */
-export function finishingCommand(
-  host: string,
-  { command, undo }: { command?: string; undo?: readonly Undo[] } = {},
-): string {
-  if (undo?.some((each) => each.kind === 'stopped-services' && each.removes))
-    return pluginCommand(command === 'deconfigure' ? command : 'reconfigure', host);
-  return undo?.some((each) => each.kind === 'cordoned-node' && each.joining)
-    ? pluginCommand('configure', host)
+export function finishingCommand(host: string, record: LeaseRecord | undefined): string {
+  const { command, username } = record?.errand ?? { command: 'reconfigure' };
+  return isHalfBuilt(record)
+    ? pluginCommand(command, host, ...(username === undefined ? [] : ['--username', username]))
     : pluginCommand('repair', '--only', 'operator');
 }
 

@@ -99,10 +99,11 @@ function parseRows(text: string, delimiter: string, linesBefore: number): { cell
   }
 }
 
-/** Windows wants three of the four kinds of character in a password. */
+/** Windows wants three of the four kinds of character in a password, unless a policy asks only for seven characters. */
 function couldBePassword(word: string): boolean {
   const name = word.replace(/^[a-z.][a-z\d.-]{0,14}\\/i, '');
-  return [/[a-z]/, /[A-Z]/, /\d/, /[^a-z\d]/i].filter((kind) => kind.test(name)).length >= 3;
+  const kinds = [/[a-z]/, /[A-Z]/, /\d/, /[^a-z\d]/i].filter((kind) => kind.test(name));
+  return kinds.length >= 3 || (name.length >= 7 && /\d/.test(name));
 }
 
 /** An address a line, and perhaps a user: `10.0.0.1`, `10.0.0.1 admin`, `admin@10.0.0.1`, `10.0.0.1: username=admin`. */
@@ -114,7 +115,7 @@ export function readList(lines: readonly string[]): Listed[] {
     const [first, second, ...rest] = words;
     const line = index + 1;
     if (first === undefined) return [];
-    const username = second?.replace(/^username=/i, '');
+    const username = second?.replace(/^user(name)?=/i, '');
     if (rest.length > 0 || /^[\d.]+$/.test(username ?? '') || (second !== undefined && first.includes('@'))) {
       throw badLine(
         line,

@@ -36,7 +36,7 @@ export const wicd: Generation = {
       operator: run.operator,
       inputs,
       payload: { origin, files },
-      networkScript: lacksScript && fallback ? await otherNetworkScript(run, fallback) : undefined,
+      networkScript: lacksScript ? await otherNetworkScript(run, fallback) : undefined,
       nodeName: host.node?.name,
     });
   },

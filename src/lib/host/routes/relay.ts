@@ -8,6 +8,8 @@ import { messageOf } from '../../errors.ts';
 import { tunnelThrough } from './pod-tunnel.ts';
 import type { Route } from './route.ts';
 
+export class NoConsent extends Error {}
+
 /** SSH through one short-lived pod, which all the hosts of a run share. */
 export class RelayRoute implements Route {
   readonly name = 'through a relay pod';
@@ -40,7 +42,8 @@ export class RelayRoute implements Route {
   async start(signal: AbortSignal): Promise<Container> {
     const question = `The operator's pod is not running. Start a relay pod in its place in ${this.#namespace}, for ${relayLifeSeconds / 60} minutes at most?`;
     this.consent ??= this.#terminal.interactive ? this.#terminal.confirm(question) : Promise.resolve(false);
-    if (!(await this.consent)) throw new Error('it makes a pod, which needs consent: add --via relay');
+    if (!(await this.consent))
+      throw new NoConsent('it makes a pod, which needs consent: add --via relay, which a dry run takes too');
     this.#ready ??= this.#make();
     return abortable(this.#ready, signal);
   }

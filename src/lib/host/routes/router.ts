@@ -9,7 +9,7 @@ import { parseOperatorPod } from '../../fleet/parse/operator.ts';
 import { Unreachable } from '../session.ts';
 import { type JumpOptions, Jumps } from './jump.ts';
 import { tunnelThrough } from './pod-tunnel.ts';
-import { RelayRoute } from './relay.ts';
+import { NoConsent, RelayRoute } from './relay.ts';
 import { openAndHear, type Route } from './route.ts';
 
 export type Via = 'auto' | 'direct' | 'operator' | 'relay';
@@ -67,7 +67,9 @@ export class Router {
     throw new Unreachable(`cannot reach ${title} by SSH`, {
       hints: [
         ...tried,
-        'Check that the host is on and that sshd runs. To go through a bastion, add --jump [user@]host.',
+        ...(failures.get(this.relay) instanceof NoConsent
+          ? []
+          : ['Check that the host is on and that sshd runs. To go through a bastion, add --jump [user@]host.']),
       ],
     });
   }

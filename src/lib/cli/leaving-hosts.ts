@@ -1,0 +1,32 @@
+import { abandonedLeases, hostOfLease } from '../actions/recovery.ts';
+import type { Run } from '../actions/run.ts';
+import { namesChangedBy } from '../cluster/events.ts';
+import { type HostLease, leaseName } from '../fleet/host-lease.ts';
+import type { Host } from '../fleet/model.ts';
+import { hostsNamed } from '../fleet/select.ts';
+import { type Choice, chooseHosts } from './selection.ts';
+
+/** A host that was taken out a moment ago is no mistake, and nor is one that has lost its name to a run that then died. */
+export async function chooseUnlessRemoved({ context, snapshot }: Run, choice: Choice): Promise<Host[]> {
+  const unknown = choice.names?.filter((name) => hostsNamed(snapshot.fleet.hosts, name).length === 0) ?? [];
+  const removed =
+    unknown.length > 0
+      ? [...(await namesChangedBy(context.api, 'remove-entry')), ...(await namesChangedBy(context.api, 'delete-node'))]
+      : [];
+  const unfinished = new Set<HostLease>();
+  const settled = unknown.filter((typed) => {
+    const name = typed.toLowerCase().replace(/^node\//, '');
+    const lease = abandonedLeases(snapshot).find(
+      (each) =>
+        each.record?.errand?.command === 'deconfigure' &&
+        (each.record.host === name || each.name === leaseName({ name, source: 'byoh' })),
+    );
+    if (lease) unfinished.add(lease);
+    else if (removed.includes(name)) context.terminal.note(`${typed} has already been taken out of the cluster.`);
+    return lease !== undefined || removed.includes(name);
+  });
+  const names = choice.names?.filter((name) => !settled.includes(name));
+  const rest =
+    settled.length > 0 && names?.length === 0 ? [] : await chooseHosts(context, snapshot, { ...choice, names });
+  return [...new Set([...[...unfinished].map((lease) => hostOfLease(snapshot, lease)), ...rest])];
+}
