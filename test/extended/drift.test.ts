@@ -149,3 +149,19 @@ test('--clean builds the node from nothing, with a proxy that needs reboots', as
   expect(lab.host('win-a').snapshot()).not.toHaveProperty(['C:\\k\\junk.txt']);
   await expectAdopted(lab);
 });
+
+test("a host that stops answering during gather's logs keeps its facts, and is not called unreachable", async () => {
+  const lab = await load({ scenario: 'healthy' });
+  const host = lab.host('win-a');
+  host.events.on(
+    'powershell-start',
+    () =>
+      happenings(lab, 'win-a', 'powershell-start').length === 2 &&
+      host.services.stop('sshd').then(() => host.dropConnections()),
+  );
+
+  const { stderr } = await succeeds(lab, `gather win-a --to b.tgz --timeout 20s ${TRUST}`);
+
+  expect(stderr).toContain('not all from win-a: time ran out');
+  expect(await troubles(lab, 'diagnose --from b.tgz')).toEqual([]);
+});

@@ -5,8 +5,9 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
 import { afterAll, expect, test } from 'vitest';
+import { Rollout } from '../../src/lib/actions/rollout.ts';
 import { readOffline } from '../../src/lib/bundle/offline.ts';
-import { parseRecord } from '../../src/lib/fleet/host-lease.ts';
+import { finishingCommand, parseRecord } from '../../src/lib/fleet/host-lease.ts';
 import { parsePause } from '../../src/lib/fleet/pause.ts';
 import { RememberedKeys } from '../../src/lib/host/keys/remembered-keys.ts';
 
@@ -107,4 +108,37 @@ test('a file past the limit is refused by its header, before it is read', async 
     return tar;
   };
   await expect(readArchive(BUNDLE, claimGigabyte)).rejects.toThrow('past the limits: 256 MiB a file');
+});
+
+test("version 1 of a join's record is read whole, and names the command that finishes it", () => {
+  const stored = {
+    ...RECORD,
+    errand: { command: 'configure', username: 'CORP\\sql' },
+    undo: [{ kind: 'cordoned-node', node: 'win-a', joining: true }],
+  };
+  const record = parseRecord(JSON.stringify(stored));
+  expect(record).toEqual(stored);
+  expect(finishingCommand('10.0.0.1', record)).toMatch(/ configure 10.0.0.1 --username 'CORP\\sql'$/);
+});
+
+test("version 1 of a rolling run's record says which hosts are done, until it is 12 hours old", async () => {
+  const record = {
+    version: 1,
+    command: 'reboot always',
+    changedAt: 0,
+    done: ['oc-windows-win-a'],
+    bootTimes: { 'oc-windows-win-b': 7 },
+  };
+  const metadata = {
+    name: 'oc-windows.rollout.6545df84cf35',
+    annotations: { 'oc-windows/rollout': JSON.stringify(record) },
+  };
+  const hosts = ['win-a', 'win-b'].map((name) => ({ name, source: 'machine' }));
+  const progressAfter = async (hours: number) => {
+    const api = { now: () => hours * 3_600_000, list: async () => [{ metadata }], withSignal: () => api };
+    const rollout = await Rollout.open(api, 'wmco', { command: 'reboot always', hosts, selection: '{}' });
+    return hosts.map((host) => [rollout.isDone(host), rollout.bootTimeOf(host)]).flat();
+  };
+  expect(await progressAfter(11)).toEqual([true, undefined, false, 7]);
+  expect(await progressAfter(13)).toEqual([false, undefined, false, undefined]);
 });
