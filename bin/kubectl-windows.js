@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require('./load.cjs').load().main('kubectl');
+require('./start.cjs').start('kubectl');

@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require('./load.cjs').load().main('oc');
+require('./start.cjs').start('oc');

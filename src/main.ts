@@ -8,21 +8,27 @@ export async function loadCommands(): Promise<Commands> {
   return (await import('./commands.ts')).COMMANDS;
 }
 
-/** Runs the plugin as `oc windows` or `kubectl windows`. */
-export function main(client: Client): Promise<never> {
+/** Runs the plugin as `oc windows` or `kubectl windows`. The process does not end before `otherThread` has. */
+export function main(client: Client, otherThread?: Promise<unknown>): Promise<never> {
   setClient(client);
-  return runAndExit(root, loadCommands);
+  return runAndExit(root, loadCommands, otherThread);
 }
 
 /** For the build: loads what most commands need, so that it gets into the code cache. */
 export async function warmUp(): Promise<void> {
-  const [{ parse }, config, { PluginHelp }] = await Promise.all([
+  const [{ parse }, { toSnapshot }, { toReport }, config, { PluginHelp }] = await Promise.all([
     import('yaml'),
+    import('./lib/fleet/snapshot.ts'),
+    import('./lib/checks/report.ts'),
     loadConfig(root),
     import('./lib/cli/help.ts'),
     loadCommands(),
     import('./lib/cli/status.ts'),
   ]);
   parse('users:\n- name: "a"\n  user: {}\n');
+  const nodes = [{ metadata: { name: 'a', labels: { 'kubernetes.io/os': 'windows' } } }];
+  const parts = { machines: { value: [] }, csrs: { value: [] }, leases: { value: [] }, operator: { value: null } };
+  const snapshot = await toSnapshot({ now: 0, nodes, parts }, () => Promise.resolve([]));
+  toReport('Status', snapshot, snapshot.fleet.hosts);
   await Object.assign(new PluginHelp(config), { log: () => undefined }).showHelp([]);
 }
