@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { paths } from '../lab/api/paths.ts';
 import type { Lab } from '../lab/index.ts';
-import { KEY_HASH, REBOOT_REQUIRED, WICD } from '../lab/operator/names.ts';
+import { IGNORE, KEY_HASH, REBOOT_REQUIRED, WICD } from '../lab/operator/names.ts';
 import { patchedProgram } from '../lab/programs/index.ts';
 import { waitFor } from '../lab/wait.ts';
 import {
@@ -159,4 +159,19 @@ test('Ctrl-C in the reboot that WICD has asked for uncordons only once the host 
     true,
     undefined,
   ]);
+});
+
+test('a hold is ended though the Node cannot be read', async () => {
+  const lab = await load({ scenario: 'version-missing' });
+  lab.operator.troubles.lightSleeper = false;
+  const isHeld = () => IGNORE in (lab.cluster.seen.machines.get('win-a')?.metadata.labels ?? {});
+  const allow = lab.front.intercept(/^GET \/api\/v1\/nodes\/win-a/, () => (isHeld() ? { status: 500 } : undefined));
+  const { stderr } = await refuses(
+    lab,
+    `repair win-a --only annotations ${GO}`,
+    1,
+    /Let the operator see Machine win-a again: done/,
+  );
+  allow();
+  expect(stderr).not.toContain('Not undone');
 });

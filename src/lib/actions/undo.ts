@@ -4,7 +4,7 @@ import { readyByNewHeartbeat } from '../cluster/heartbeat.ts';
 import { readNode, setUnschedulable, updateNode } from '../cluster/nodes.ts';
 import { paths } from '../cluster/paths.ts';
 import { operatorReady, resumeHealthCheck, resumeOperator } from '../cluster/pauses.ts';
-import { readSnapshot } from '../cluster/snapshot.ts';
+import { attempt, readSnapshot } from '../cluster/snapshot.ts';
 import { updateObject } from '../cluster/update.ts';
 import { PluginError } from '../errors.ts';
 import { hasBootedSince, includesName, serviceOn } from '../fleet/host-facts.ts';
@@ -140,7 +140,9 @@ async function unpause(work: Work, { healthCheck, nodeWasReady }: Of<'paused-hea
 
 /** The operator cannot be held off for good, and is then what will finish the node. */
 async function warnIfUnfinished({ api, visit }: Work): Promise<void> {
-  const node = visit.nodeName === undefined ? undefined : await readNode(api, visit.nodeName);
+  if (visit.nodeName === undefined) return;
+  // A Node that cannot be read must not keep the hold from ending.
+  const { value: node } = await attempt(readNode(api, visit.nodeName));
   if (node && versionOf(node) === undefined)
     visit.run.context.terminal.warn(
       `Node ${node.name} has no version, so the operator may now configure it from the start, ${node.unschedulable ? 'and uncordon it' : 'and end its pods with no drain'}`,
