@@ -11,7 +11,7 @@ import { folders } from '../fleet/files/places.ts';
 import { type HostFacts, isRunning, serviceOn } from '../fleet/host-facts.ts';
 import { cniStateFolder, kubeletCertificates, logFolder } from '../fleet/host-layout.ts';
 import { isReady } from '../fleet/hosts.ts';
-import type { Host, Node } from '../fleet/model.ts';
+import type { Host } from '../fleet/model.ts';
 import { machineApiNamespace, wicdName } from '../fleet/names.ts';
 import { networksOf, overlayNames } from '../fleet/overlay-names.ts';
 import { knownServices, managedServices } from '../fleet/service-drift.ts';
@@ -23,12 +23,13 @@ import { stopServices } from '../host/operations/services.ts';
 import { Unreachable } from '../host/session.ts';
 import { clientCommand } from '../invocation.ts';
 import { type Hold, holdFor } from './hold.ts';
-import { requireNoNode, requireNoOtherCluster, requireSameHost } from './identity.ts';
-import type { Action, Situation, Step, Work } from './step.ts';
+import { requireSameHost, requireUnclaimed } from './identity.ts';
+import type { Action, Situation, Step } from './step.ts';
 import { drainMeanwhile } from './steps/drain.ts';
 import { holdOperator } from './steps/holds.ts';
 import { runWicdCleanup } from './steps/programs.ts';
 import { rebootAndWait } from './steps/reboot.ts';
+import { addDowntime } from './steps/services.ts';
 
 interface Removal extends Situation {
   /** Absent when the host is left as it is. */
@@ -59,12 +60,8 @@ const removeServices: Step<Removal> = ({ facts, host: { node }, operator, snapsh
       disruptive: true,
       async apply(work) {
         const reach = await work.visit.reach(work.signal);
-        if (node)
-          await rememberRemoval(
-            work,
-            node,
-            names.filter((name) => isRunning(facts, name)),
-          );
+        const running = names.filter((name) => isRunning(facts, name));
+        if (node) await addDowntime(work, node, { services: running, removes: true });
         await stopServices(reach, names);
         // Only WICD knows which containers, proxy variables and CAs are the cluster's.
         if (operator.contract.wicdCleansUp && serviceOn(facts, wicdName)) {
@@ -81,12 +78,6 @@ const removeServices: Step<Removal> = ({ facts, host: { node }, operator, snapsh
     }
   );
 };
-
-/** What an earlier run noted stands: it saw the node before anything was stopped. */
-async function rememberRemoval({ lease }: Work, node: Node, services: string[]): Promise<void> {
-  if (lease.undo.some(({ kind }) => kind === 'stopped-services')) return;
-  await lease.remember({ kind: 'stopped-services', services, removes: true, nodeWasReady: isReady(node) });
-}
 
 const wipeHost: Step<Removal> = ({ facts, operator }) =>
   facts && {
@@ -155,10 +146,7 @@ export function deconfigure(drain: DrainOptions, withoutHost: boolean): Action<R
             });
       const facts = reach && (await inspectHost(reach, operator, { addresses: true }));
       if (facts) requireSameHost(visit, facts);
-      if (facts && !host.node) {
-        requireNoNode(visit, situation.snapshot, facts);
-        requireNoOtherCluster(visit, situation.snapshot, facts);
-      }
+      if (facts && !host.node) requireUnclaimed(visit, situation.snapshot, facts);
       return {
         ...situation,
         facts,

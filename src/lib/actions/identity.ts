@@ -24,16 +24,20 @@ export async function requireNewcomer(
   newName?: string,
 ): Promise<void> {
   const { name, run } = visit;
-  requireNoNode(visit, snapshot, facts);
-  requireNoOtherCluster(visit, snapshot, facts);
+  requireUnclaimed(visit, snapshot, facts);
   const twin = rivalFor(visit, `${facts.hostname} ${facts.bootTime}`);
   if (twin) throw new PluginError(`${name} and ${twin} are one server`, { hints: ['List it once.'] });
   // On these clouds a Node is named by the metadata service.
   if (!['AWS', 'GCP'].includes(run.platform)) await requireOwnName(visit, newName ?? facts.hostname);
 }
 
-/** For a host that the cluster knows no Node of. */
-export function requireNoNode({ name }: Visit, { fleet }: Snapshot, facts: HostFacts): void {
+/** A host that the cluster knows no Node of must not be one under another name, here or elsewhere. */
+export function requireUnclaimed(visit: Visit, snapshot: Snapshot, facts: HostFacts): void {
+  requireNoNode(visit, snapshot, facts);
+  requireNoOtherCluster(visit, snapshot, facts);
+}
+
+function requireNoNode({ name }: Visit, { fleet }: Snapshot, facts: HostFacts): void {
   for (const node of fleet.nodes) {
     const address = internalIp(node.addresses);
     if (address !== undefined && facts.addresses.includes(address))
@@ -44,7 +48,7 @@ export function requireNoNode({ name }: Visit, { fleet }: Snapshot, facts: HostF
 }
 
 /** Clusters often share a key, so the wrong context can lead to another's running node. */
-export function requireNoOtherCluster({ name }: Visit, snapshot: Snapshot, { kubeletServer = '' }: HostFacts): void {
+function requireNoOtherCluster({ name }: Visit, snapshot: Snapshot, { kubeletServer = '' }: HostFacts): void {
   const theirs = URL.parse(kubeletServer)?.hostname;
   const ours = URL.parse(snapshot.parts.infrastructure?.value?.internalApiUrl ?? '')?.hostname;
   if (theirs === undefined || ours === undefined || theirs === ours) return;

@@ -15,8 +15,7 @@ export interface Terminal {
   warn(text: string): void;
   /** Writes a line to stderr when `-v` is at least `level`. */
   debug(level: number, text: string): void;
-  /** Asks a yes-or-no question, which defaults to no. Only when `interactive`. */
-  /** `signal` takes the question back. */
+  /** Asks a yes-or-no question, which defaults to no. Only when `interactive`. `signal` takes it back. */
   confirm(question: string, signal?: AbortSignal): Promise<boolean>;
   ask(question: string): Promise<string>;
   choose(question: string, choices: readonly string[]): Promise<string>;

@@ -3,6 +3,7 @@ import { rights } from '../../cluster/rights.ts';
 import { type HostFacts, isRunning, serviceOn } from '../../fleet/host-facts.ts';
 import type { Undo } from '../../fleet/host-lease.ts';
 import { isReady } from '../../fleet/hosts.ts';
+import type { Node } from '../../fleet/model.ts';
 import { wicdName } from '../../fleet/names.ts';
 import { managedServices } from '../../fleet/service-drift.ts';
 import { inStopOrder } from '../../fleet/service-order.ts';
@@ -14,26 +15,34 @@ import type { Step, Work } from '../step.ts';
 import type { Survey } from '../survey.ts';
 import { serviceFailure, waitFor } from '../waiting.ts';
 
+type Downtime = Omit<Extract<Undo, { kind: 'stopped-services' }>, 'kind' | 'nodeWasReady'>;
+
 /** Joins what an earlier run left stopped, so that one undoing brings it all back. */
-export async function rememberDowntime(
-  { lease }: Work,
-  { node, gap, operator, facts }: Survey,
-  services: readonly string[],
-  bootTime?: number,
-): Promise<void> {
+export async function addDowntime({ lease }: Work, node: Node | undefined, downtime: Downtime): Promise<void> {
+  const { services, bootTime, removes } = downtime;
   const earlier = lease.undo.find((undo) => undo.kind === 'stopped-services');
-  const upgrade = gap.upgrade
-    ? { from: versionOf(node) ?? '', to: operator.version ?? '', daemonCommand: serviceOn(facts, wicdName)?.command }
-    : undefined;
+  const upgrade = earlier?.upgrade ?? downtime.upgrade;
   const undo: Undo = {
     kind: 'stopped-services',
     services: [...new Set([...(earlier?.services ?? []), ...services])],
     ...(bootTime !== undefined && { bootTime }),
-    ...((earlier?.removes === true || gap.takeApart || gap.remove.length > 0) && { removes: true }),
+    ...((earlier?.removes === true || removes === true) && { removes: true }),
     nodeWasReady: earlier?.nodeWasReady ?? (node !== undefined && isReady(node)),
-    ...((earlier?.upgrade ?? upgrade) && { upgrade: earlier?.upgrade ?? upgrade }),
+    ...(upgrade && { upgrade }),
   };
   await lease.remember(undo, earlier);
+}
+
+export function rememberDowntime(
+  work: Work,
+  { node, gap, operator, facts }: Survey,
+  services: string[],
+  bootTime?: number,
+): Promise<void> {
+  const upgrade = gap.upgrade
+    ? { from: versionOf(node) ?? '', to: operator.version ?? '', daemonCommand: serviceOn(facts, wicdName)?.command }
+    : undefined;
+  return addDowntime(work, node, { services, bootTime, upgrade, removes: gap.takeApart || gap.remove.length > 0 });
 }
 
 /** For the releases whose WICD, if they have one, does not do it. */
