@@ -24,6 +24,12 @@ export function isPluginCommand(text: string | null, ...commands: string[]): boo
   return `${program} ${plugin}` === pluginName() && (commands.length === 0 || commands.includes(command));
 }
 
+/** Whether a text is one of these commands of oc or kubectl itself. */
+export function isClientCommand(text: string | null, ...commands: string[]): boolean {
+  const [program, command = ''] = text?.split(' ') ?? [];
+  return program === client && commands.includes(command);
+}
+
 /** A command of oc or kubectl itself, safe to paste into the user's shell. */
 export function clientCommand(...args: string[]): string {
   return shellCommand(client, ...args);

@@ -45,22 +45,22 @@ export async function repair(first: ClusterContext, request: RepairRequest, opti
   const { findings } = runChecks(context.snapshot, scope);
   const ailing = new Set(findings.filter(({ id }) => ids.has(id)).map(({ host }) => host));
   const needsRemedy = (host: Host): boolean => {
+    // A host that was named for one of these must not be told that it needs nothing.
+    if (!host.node) return request.named && request.narrowed && mendsWindows(goal);
+    if (host.machine?.deletedAt) return false;
     const current = !isOutdated(host.node, context.operator.version) && isManaged(host);
-    if (!host.node || host.machine?.deletedAt) return false;
     return ailing.has(host.name) || (looksAtHost(goal) && (current || request.named));
   };
   const paused = ids.has('operator/left-paused')
     ? abandonedLeases(context.snapshot).map((lease) => hostOfLease(context.snapshot, lease))
     : [];
-  // A host that was named for one of these must not be told that it needs nothing.
-  const lacksNode = (host: Host): boolean => request.named && request.narrowed && mendsWindows(goal) && !host.node;
   const hosts = [
-    ...request.hosts.filter((host) => needsRemedy(host) || lacksNode(host)),
+    ...request.hosts.filter(needsRemedy),
     ...paused.filter((host) => !request.named || scope.hosts.has(host.name)),
   ];
   const distinct = [...new Map(hosts.map((host) => [leaseName(host), host])).values()];
   const unchecked = new Map<string, Finding>();
-  const action = repairAction(goal, (host) => needsRemedy(host) || lacksNode(host), unchecked);
+  const action = repairAction(goal, needsRemedy, unchecked);
   const results = await runAction(context, action, distinct, { ...options, despiteFailedPlans: true });
   const changed = results.some(({ outcome }) => outcome === 'changed');
   let cluster: HostResult | undefined;

@@ -1,5 +1,5 @@
 import { groupBy } from '../group-by.ts';
-import { isPluginCommand, pluginCommand } from '../invocation.ts';
+import { isClientCommand, isPluginCommand, pluginCommand } from '../invocation.ts';
 import { catalog } from './catalog.ts';
 import { type Fault, isVague, toFaults } from './causes.ts';
 import type { Finding } from './run.ts';
@@ -10,9 +10,16 @@ import type { Finding } from './run.ts';
  */
 export function withOneFix(findings: readonly Finding[], seesOnlyApi: boolean): Finding[] {
   const faults = toFaults(findings);
-  return seesOnlyApi
+  const fixed = seesOnlyApi
     ? foldUnexplained(faults).flatMap((fault) => shareFix(fault, statusFix(fault)))
     : faults.flatMap((fault) => shareFix(fault, diagnosisFix(fault)));
+  return fixed.map((finding) => ({ ...finding, fix: asAdviceIfItOnlyLooks(finding.fix) }));
+}
+
+/** A fix that stands as a bare command ends its finding. One that only shows something needs a person to go on. */
+function asAdviceIfItOnlyLooks(fix: string | null): string | null {
+  if (!isPluginCommand(fix, 'logs') && !isClientCommand(fix, 'logs', 'describe')) return fix;
+  return `Mend what this shows, or send it to support with the bundle from ${pluginCommand('gather')}: ${fix}`;
 }
 
 /** Whether `status` could do no better than to point to `diagnose`. */

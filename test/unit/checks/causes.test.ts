@@ -170,8 +170,12 @@ test("a Machine on which the operator fails at a known step gets the operator's 
     finding('operator/reconcile-error', 'a', { severity: 'warning', knownError: KNOWN, fix: 'oc windows diagnose a' }),
   ]);
   expect(withOneFix(findings, false)).toMatchObject([
-    { id: 'operator/reconcile-error', fix: 'oc windows logs a operator' },
-    { id: 'machine/no-node', fix: 'oc windows logs a operator', meanwhile: 'oc windows configure a' },
+    { id: 'operator/reconcile-error', fix: expect.stringMatching(/^Mend what .*: oc windows logs a operator$/) },
+    {
+      id: 'machine/no-node',
+      fix: expect.stringMatching(/^Mend what .*: oc windows logs a operator$/),
+      meanwhile: 'oc windows configure a',
+    },
   ]);
 });
 

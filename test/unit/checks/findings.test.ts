@@ -393,7 +393,7 @@ const FOR_A_PERSON = {
     host/runtime-conflict host/static-ip host/update-missing service/known-error`,
   "It is the application's to change": `workload/not-tolerating workload/unschedulable workload/runtime-class
     workload/image-mismatch workload/linux-pod workload/application workload/drain-blocked`,
-  'The error is not a known one, so the fix is the command that shows it': `operator/not-ready operator/reconcile-error
+  'The error is not a known one, so a person must read it, with the command that the fix gives': `operator/not-ready operator/reconcile-error
     node/reboot-loop node/configure-loop node/rejoin-loop machineset/short machine/not-provisioned machine/deletion-stuck
     network/overlay-error service/failing service/reconcile-error service/log-errors workload/sandbox-failed
     workload/pull-failed workload/mount-failed workload/gmsa-failed workload/start-failed workload/stuck-creating`,
@@ -401,6 +401,6 @@ const FOR_A_PERSON = {
 
 test('a finding whose fix is not a command that mends it is on the list, with the reason', () => {
   const fixOf = (id) => reportAfter(CASES[id][0]).findings.find((finding) => finding.id === id).fix;
-  const unmended = findingIds.filter((id) => !/^oc (?!logs|describe|windows logs)/.test(fixOf(id)));
+  const unmended = findingIds.filter((id) => !fixOf(id)?.startsWith('oc '));
   expect(unmended.toSorted()).toEqual(Object.values(FOR_A_PERSON).join(' ').split(/\s+/).sort());
 });
