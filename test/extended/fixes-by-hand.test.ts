@@ -32,9 +32,9 @@ const blockDrain: Cause = async (lab) => {
 /** The lab's faults whose fix is not a command: the id, why no command will do, and what the fix must say. */
 const FOR_A_PERSON: [id: string, reason: string, advice: RegExp, cause: Cause][] = [
   ['host/not-admin', 'a login cannot raise its own rights', /Administrators/, trait({ administrator: false })],
-  ['host/powershell-restricted', 'Group Policy owns it', /policy/i, trait({ executionPolicy: 'AllSigned' })],
+  ['host/powershell-restricted', 'Group Policy owns it', /gpupdate/, trait({ executionPolicy: 'AllSigned' })],
   ['host/multiple-nics', 'only the administrator knows which to keep', /one adapter/, trait({ defaultRoutes: 2 })],
-  ['network/api-unreachable', "it lies in the site's network", /load balancer/, trait({ reachesApi: false })],
+  ['network/api-unreachable', "it lies in the site's network", /DNS server/, trait({ reachesApi: false })],
   ['workload/drain-blocked', "the budget is the application's", /relax the budget/, blockDrain],
 ];
 
