@@ -9,6 +9,7 @@ export { default as drain } from './commands/drain.ts';
 export { default as gather } from './commands/gather.ts';
 export { default as logs } from './commands/logs.ts';
 export { default as machineset } from './commands/machineset.ts';
+export { default as maintain } from './commands/maintain.ts';
 export { default as 'payload:fetch' } from './commands/payload/fetch.ts';
 export { default as 'payload:list' } from './commands/payload/list.ts';
 export { default as 'payload:push' } from './commands/payload/push.ts';

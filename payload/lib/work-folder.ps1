@@ -30,16 +30,16 @@ function Find-ForeignItem([string] $Path = $WorkFolder) {
     }
 }
 
-function Assert-OwnWorkFolder {
-    $foreign = Find-ForeignItem
-    if ($foreign) { throw "the work folder cannot be trusted: $foreign. See who made it, remove $WorkFolder, and run the command again" }
+function Assert-OwnWorkFolder([string] $Folder = $WorkFolder) {
+    $foreign = Find-ForeignItem $Folder
+    if ($foreign) { throw "the work folder cannot be trusted: $foreign. See who made it, remove $Folder, and run the command again" }
 }
 
-function Protect-WorkFolder {
-    New-Folder $WorkFolder
-    if (-not (Test-Link (Get-Item -LiteralPath $WorkFolder -Force)) -and -not (Get-OtherOwner $WorkFolder)) { Set-PrivateAcl $WorkFolder }
+function Protect-WorkFolder([string] $Folder = $WorkFolder) {
+    New-Folder $Folder
+    if (-not (Test-Link (Get-Item -LiteralPath $Folder -Force)) -and -not (Get-OtherOwner $Folder)) { Set-PrivateAcl $Folder }
     # Only now can nobody add to it.
-    Assert-OwnWorkFolder
+    Assert-OwnWorkFolder $Folder
 }
 
 function Read-Journal {

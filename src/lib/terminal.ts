@@ -36,6 +36,8 @@ export interface Progress {
 
 /** A piece of work that ends as a line with its title and the time it took. */
 export interface Task extends Progress {
+  /** Takes its line off a terminal for a while, so that forty hosts that wait do not hide the two at work. */
+  fold?(folded: boolean): void;
   succeed(): void;
   fail(how?: 'failed' | 'interrupted'): void;
 }

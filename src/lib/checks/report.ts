@@ -2,6 +2,7 @@ import { apiVersion } from '../api-version.ts';
 import { isReady } from '../fleet/model/hosts.ts';
 import { versionOf } from '../fleet/model/node-state.ts';
 import type { Host } from '../fleet/model/objects.ts';
+import { type Run, runsIn } from '../fleet/model/runs.ts';
 import type { Snapshot } from '../fleet/model/snapshot.ts';
 import type { FindingId } from './catalog.ts';
 import { type ReportKind, skippedOnUnvisited, type Unchecked, uncheckedIn } from './coverage.ts';
@@ -31,6 +32,8 @@ export interface Report extends Outcome {
   kind: ReportKind;
   operator: { namespace: string; version: string | null; ready: boolean } | null;
   hosts: HostRow[];
+  /** The commands of this plugin that are at work, from any computer. */
+  runs: Run[];
   /** `null` if everything was checked. */
   unchecked: Unchecked | null;
   /** Only with `--from`. */
@@ -63,6 +66,7 @@ export function toReport(
       ? { namespace: operator.namespace, version: operator.version ?? null, ready: operator.ready }
       : null,
     hosts: hosts.map(toRow),
+    runs: runsIn(snapshot.parts.leases?.value ?? []),
     ...outcome,
     unchecked: uncheckedIn(kind, outcome, snapshot, hosts, ids),
     ...(snapshot.saved && { unusedFiles: snapshot.saved.unusedFiles }),

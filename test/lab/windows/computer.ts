@@ -9,7 +9,9 @@ import { Journal } from './journal.ts';
 import { Processes } from './processes.ts';
 import { ServiceControl } from './services.ts';
 
+import { TaskScheduler } from './tasks.ts';
 import { type Traits, usualTraits } from './traits.ts';
+import { UpdateAgent } from './updates.ts';
 
 const TIMINGS: Timings = { reconcile: 3000, exitLag: 200, shutdown: 300, boot: 500 };
 const HOUR = 3_600_000;
@@ -25,6 +27,8 @@ export class Computer {
   readonly processes = new Processes(this);
   readonly services = new ServiceControl(this);
   readonly hns = new HostNetworkService(this);
+  readonly tasks = new TaskScheduler(this);
+  readonly updates = new UpdateAgent(this);
   readonly traits = usualTraits();
   readonly environment: Record<string, string> = {};
   /** What services see: the machine-wide variables as they were at boot. */
@@ -197,7 +201,11 @@ export class Computer {
     for (const timer of this.#timers) clearTimeout(timer);
     this.#timers.clear();
     this.dropConnections();
-    await Promise.all([this.services.shutDown(), ...this.processes.all().map((left) => left.kill())]);
+    await Promise.all([
+      this.services.shutDown(),
+      this.tasks.shutDown(),
+      ...this.processes.all().map((left) => left.kill()),
+    ]);
   }
 
   async #comeUp(): Promise<void> {
@@ -210,6 +218,7 @@ export class Computer {
       this.#pending.containersFeature = true;
     }
     this.bootEnvironment = { ...this.environment };
+    this.updates.boot();
     for (const key of Object.keys(this.traits.registry))
       if (/Reboot(Pending|Required)$/.test(key)) delete this.traits.registry[key];
     this.bootTime = new Date(Date.now() + this.traits.clockOffsetMs);

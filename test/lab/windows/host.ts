@@ -1,7 +1,9 @@
 import type { EventEmitter } from 'node:events';
 
 import type { PowerShellWorkers } from './shell/workers.ts';
+import type { TaskScheduler } from './tasks.ts';
 import type { Traits } from './traits.ts';
+import type { UpdateAgent } from './updates.ts';
 
 export interface HostOptions {
   name: string;
@@ -148,6 +150,8 @@ export type Happening =
   | { type: 'service-failed'; service: string; code: number }
   | { type: 'containers-killed'; pods: string[] }
   | { type: 'network-created' | 'network-removed'; network: string }
+  | { type: 'task-started'; task: string }
+  | { type: 'update-downloaded' | 'update-installing'; kb: string }
   | { type: 'rename'; hostname: string }
   | { type: 'feature-installed'; feature: string }
   | { type: 'connections-dropped'; count: number }
@@ -175,6 +179,8 @@ export interface WindowsHost {
   readonly build: { number: string; version: string };
   readonly services: Services;
   readonly hns: Hns;
+  readonly tasks: Pick<TaskScheduler, 'names' | 'describe'>;
+  readonly updates: Pick<UpdateAgent, 'offered' | 'searchError' | 'gate'>;
   /** From SSH clients, since the host was made. */
   readonly bytesReceived: number;
   /** SSH connections accepted since the host was made. */

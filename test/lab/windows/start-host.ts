@@ -25,6 +25,8 @@ export async function startHost(options: HostOptions): Promise<WindowsHost> {
     build: computer.build,
     services: computer.services,
     hns: computer.hns,
+    tasks: computer.tasks,
+    updates: computer.updates,
     journal: computer.journal.entries,
     events: computer.journal.events,
     get hostKeys() {

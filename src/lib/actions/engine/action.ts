@@ -87,6 +87,8 @@ export interface Action<S extends Observed = Observed> {
   invariants?(observed: S): Invariant[];
   /** For work that leaves no trace on a host, such as a reboot. A checkpoint of this name keeps a rerun from repeating it. */
   unrepeatable?: string;
+  /** How long that checkpoint counts after its last change, if not half a day. */
+  checkpointLifeMs?: number;
   /** It prints kubectl's messages in place of progress, and leaves alone what an earlier run left to undo. */
   likeKubectl?: boolean;
 }

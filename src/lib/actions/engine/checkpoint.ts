@@ -11,7 +11,7 @@ import { parseMetadata } from '../../fleet/parse/metadata.ts';
 
 const annotation = 'oc-windows/rollout';
 /** A checkpoint that is older than this is ignored, and the command starts from the first host again. */
-const lifeMs = 12 * 3_600_000;
+const usualLifeMs = 12 * 3_600_000;
 
 const recordSchema = v.object({
   version: v.literal(1),
@@ -33,6 +33,7 @@ interface CheckpointKey {
   hosts: readonly Host[];
   selection?: string;
   startOver?: boolean;
+  lifeMs?: number;
 }
 
 function shortHash(text: string): string {
@@ -58,7 +59,7 @@ export class Checkpoint {
   static async open(
     api: Api,
     namespace: string,
-    { command, hosts, selection, startOver }: CheckpointKey,
+    { command, hosts, selection, startOver, lifeMs = usualLifeMs }: CheckpointKey,
   ): Promise<Checkpoint> {
     const chosen = shortHash(hosts.map(leaseName).sort().join());
     const name = `oc-windows.rollout.${shortHash(`${command},${selection ?? chosen}`)}`;

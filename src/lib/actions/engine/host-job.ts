@@ -1,7 +1,7 @@
 import { TimeUp, within } from '../../abortable.ts';
 import { requireRights } from '../../cluster/resources/rights.ts';
 import { messageOf, PluginError } from '../../errors.ts';
-import { finishingCommand } from '../../fleet/model/host-lease.ts';
+import { finishingCommand, type RunProgress } from '../../fleet/model/host-lease.ts';
 import { pluginCommand } from '../../invocation.ts';
 import type { Observed } from '../planning/observed.ts';
 import { type Action, type Change, PlanOutdated, rightsFor } from './action.ts';
@@ -19,6 +19,9 @@ export interface JobOptions<S extends Observed> extends ApplierOptions {
   action: Action<S>;
   planner: Planner<S>;
   scheduler: Scheduler;
+  progress: () => RunProgress;
+  /** Called when the host has its turn. */
+  began(): void;
   /** Throws unless the user agrees. */
   confirm(plan: Plan): Promise<void>;
   /** Called once all is applied, and before anything is undone. */
@@ -45,9 +48,9 @@ export class HostJob<S extends Observed> {
 
   async run(): Promise<void> {
     const target = this.#target;
-    const { context, action } = this.#options;
+    const { context, action, progress } = this.#options;
     const lease = await within(this.#options.timeoutMs, context.signal, (signal) =>
-      HeldLease.take(context.api, context.operator.namespace, target.host, action.name, signal),
+      HeldLease.take(context.api, context.operator.namespace, target.host, action.name, signal, progress),
     );
     this.#mayHaveTurn = lease.predecessor !== undefined;
     const applier = new Applier(target, lease, this.#options);
@@ -111,6 +114,7 @@ export class HostJob<S extends Observed> {
     const finish = (): Promise<void> =>
       this.#timed(signal, async (signal) => {
         if (isDisruptive(this.#first)) scheduler.requireNoFailure();
+        this.#options.began();
         await this.#reconcile(applier, lease, signal);
       });
     if (!host.node || !this.#first.changes.some(({ takesDown }) => takesDown)) return scheduler.inParallel(finish);

@@ -1,4 +1,6 @@
+import { describeProgress, describeTimeLeft } from '../../fleet/model/runs.ts';
 import type { Task, Terminal } from '../../terminal.ts';
+import type { Tally } from './tally.ts';
 
 /** How one host's progress is shown. */
 export interface HostView {
@@ -29,11 +31,30 @@ export function hostView(terminal: Terminal, name: string, style: 'full' | 'one 
 function oneLineView(line: Task): HostView {
   return {
     begin(summary) {
+      line.fold?.(false);
       line.detail(summary);
       const detail = (text: string): void => line.detail(text ? `${summary}: ${text}` : summary);
       return { detail, bytes: (done, total) => line.bytes(done, total), succeed: nothing, fail: nothing };
     },
-    waiting: (reason) => line.detail(reason),
+    waiting(reason, onOtherRun) {
+      line.fold?.(!onOtherRun);
+      line.detail(reason);
+    },
     end: (failed) => (failed ? line.fail() : line.succeed()),
+  };
+}
+
+/** Keeps a line for the whole run below those of its hosts. Gives the way to end it. */
+export function showRollout(terminal: Terminal, tally: Tally): () => void {
+  const line = terminal.begin('Rollout');
+  const show = (): void => line.detail(describeProgress(tally.progress) + describeTimeLeft(tally.progress.secondsLeft));
+  const timer = setInterval(show, 60_000).unref();
+  tally.onChange = show;
+  show();
+  return () => {
+    const { done, total } = tally.progress;
+    clearInterval(timer);
+    if (done === total) line.succeed();
+    else line.fail();
   };
 }

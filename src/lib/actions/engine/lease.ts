@@ -15,6 +15,7 @@ import {
   type LeaseRecord,
   recordAnnotation,
   recordVersion,
+  type RunProgress,
   type Undo,
 } from '../../fleet/model/host-lease.ts';
 import { versionOf } from '../../fleet/model/node-state.ts';
@@ -68,6 +69,7 @@ export class HeldLease implements Fence {
   #stored?: HostLease;
   #renewal?: NodeJS.Timeout;
   #unansweredSince?: number;
+  #progress?: () => RunProgress;
 
   private constructor(api: Api, namespace: string, host: Host, command: string) {
     this.#api = api.withSignal(this.#ended.signal);
@@ -86,8 +88,16 @@ export class HeldLease implements Fence {
   }
 
   /** An abandoned Lease is taken over, with all that it had left to undo. */
-  static async take(api: Api, namespace: string, host: Host, command: string, signal: AbortSignal): Promise<HeldLease> {
+  static async take(
+    api: Api,
+    namespace: string,
+    host: Host,
+    command: string,
+    signal: AbortSignal,
+    progress?: () => RunProgress,
+  ): Promise<HeldLease> {
     const lease = new HeldLease(api, namespace, host, command);
+    lease.#progress = progress;
     await lease.#acquire(api.withSignal(signal));
     // A missed renewal does no harm by itself: the Lease is confirmed before each write and each script.
     lease.#renewal = setInterval(() => {
@@ -265,7 +275,7 @@ export class HeldLease implements Fence {
         uid: stored?.uid,
         resourceVersion: stored?.resourceVersion,
         labels: { [leaseLabel]: 'true' },
-        annotations: { [recordAnnotation]: JSON.stringify(record) },
+        annotations: { [recordAnnotation]: JSON.stringify({ ...record, run: this.#progress?.() }) },
       },
       spec: {
         holderIdentity: this.holder,

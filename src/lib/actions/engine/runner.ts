@@ -8,11 +8,12 @@ import type { Observed } from '../planning/observed.ts';
 import { type Action, rightsFor } from './action.ts';
 import { Checkpoint } from './checkpoint.ts';
 import { HostJob, type JobOptions } from './host-job.ts';
-import { hostView } from './host-view.ts';
+import { hostView, showRollout } from './host-view.ts';
 import { describePlan } from './plan.ts';
 import { type Planned, Planner } from './planner.ts';
 import { type HostResult, resultOf, secondsSince } from './result.ts';
 import { type Limits, NotStarted, Scheduler } from './scheduler.ts';
+import { Tally } from './tally.ts';
 
 export interface RunnerOptions extends Limits {
   timeoutMs: number;
@@ -37,7 +38,12 @@ export async function runAction<S extends Observed>(
   if (hosts.length > 1 && context.options.address !== undefined)
     throw new UsageError('--address is for one host, and several were chosen');
   const checkpoint = action.unrepeatable
-    ? await Checkpoint.open(api, operator.namespace, { ...options, command: action.unrepeatable, hosts })
+    ? await Checkpoint.open(api, operator.namespace, {
+        ...options,
+        command: action.unrepeatable,
+        lifeMs: action.checkpointLifeMs,
+        hosts,
+      })
     : undefined;
   const planner = new Planner(context, action, hosts, checkpoint);
   const all = await planner.planAll(timeoutMs);
@@ -56,19 +62,33 @@ export async function runAction<S extends Observed>(
     const error = new NotStarted(`not started, because ${failed[0].target.name} failed`);
     return all.map((each) => ({ ...plannedResult(each), ...(ready.includes(each) && { outcome: 'skipped', error }) }));
   }
-  const toChange = ready.map(({ target }) => target.host);
-  const run = ready.length > 0 && {
-    ...{ context, action, planner, checkpoint, timeoutMs, say },
-    user: await prepare(context, ready),
-    scheduler: new Scheduler(api, operator.namespace, toChange, hosts.length, options),
-  };
-  const results = await Promise.all(
-    all.map(async (each) =>
-      run && ready.includes(each) ? applyPlan(run, each, hosts.length > 1) : plannedResult(each),
-    ),
-  );
+  const results = await (ready.length === 0
+    ? all.map(plannedResult)
+    : applyPlans({ context, action, planner, checkpoint, timeoutMs, say }, all, ready, options));
   if (results.every(({ error }) => !error)) await checkpoint?.finish();
   return results;
+}
+
+type RunOptions<S extends Observed> = Omit<JobOptions<S>, 'view' | 'confirm' | 'succeeded' | 'progress' | 'began'>;
+
+async function applyPlans<S extends Observed>(
+  options: Omit<RunOptions<S>, 'user' | 'scheduler'>,
+  all: readonly Planned[],
+  ready: readonly Planned[],
+  limits: Limits,
+): Promise<HostResult[]> {
+  const { api, operator, terminal } = options.context;
+  const user = await prepare(options.context, ready);
+  const hosts = ready.map(({ target }) => target.host);
+  const run = { ...options, user, scheduler: new Scheduler(api, operator.namespace, hosts, all.length, limits) };
+  const names = all.flatMap((each) => (ready.includes(each) || each.error ? each.target.name : []));
+  const tally = new Tally(user, names, all.length, () => api.now());
+  for (const { target, error } of all) if (error) tally.ended(target.name, 'failed');
+  const applied = all.map(async (each) =>
+    ready.includes(each) ? applyPlan(run, each, tally, all.length > 1) : plannedResult(each),
+  );
+  const endView = ready.length > 1 && !options.action.likeKubectl ? showRollout(terminal, tally) : undefined;
+  return Promise.all(applied).finally(endView);
 }
 
 /** Gets the rights, the consent and the user. From then on an outage is waited out, since giving up would leave things half done. */
@@ -104,8 +124,9 @@ function plannedResult({ target: { name }, plan: { changes, warnings }, error }:
 }
 
 async function applyPlan<S extends Observed>(
-  run: Omit<JobOptions<S>, 'view' | 'confirm' | 'succeeded'>,
+  run: RunOptions<S>,
   planned: Planned,
+  tally: Tally,
   many: boolean,
 ): Promise<HostResult> {
   const { context, action, checkpoint, scheduler } = run;
@@ -114,6 +135,8 @@ async function applyPlan<S extends Observed>(
   const job = new HostJob(planned, {
     ...run,
     view,
+    progress: () => tally.progress,
+    began: () => tally.began(target.name),
     confirm: (plan) => confirm(context, [{ target, plan }]),
     succeeded: async () => (many ? checkpoint?.markDone(target.host) : undefined),
   });
@@ -122,6 +145,7 @@ async function applyPlan<S extends Observed>(
   const outcome = !error ? 'changed' : error instanceof NotStarted ? 'skipped' : 'failed';
   view.end(error !== undefined);
   target.disconnect();
+  tally.ended(target.name, outcome);
   scheduler.ended(target.host, outcome === 'failed');
   return { ...plannedResult(planned), outcome, error, seconds: secondsSince(started), changes: job.results };
 }

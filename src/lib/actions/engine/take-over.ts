@@ -2,20 +2,26 @@ import { paths } from '../../cluster/client/paths.ts';
 import { touchObject } from '../../cluster/client/update.ts';
 import { setIgnored } from '../../cluster/resources/machines.ts';
 import { attempt } from '../../cluster/snapshot.ts';
-import { describeUndo, type HostLease, type Undo } from '../../fleet/model/host-lease.ts';
+import { describeUndo, type HostLease, maintenanceIn, type Undo } from '../../fleet/model/host-lease.ts';
 import { operatorName } from '../../fleet/model/names.ts';
 import { isHostBusy, revokeTokens } from '../../host/operations/revoke.ts';
+import { inspectWork } from '../../host/operations/task.ts';
 import type { Change, ChangeContext } from './action.ts';
+import { stillRunning } from './undo/maintenance.ts';
 
 /** The earlier run may only be asleep, with a write or a script on its way. After this change, neither has any effect. */
 export function takeOver({ holder, record }: Pick<HostLease, 'holder' | 'record'>): Change {
   return {
     id: 'take-over',
     summary: `Take over from the ${record?.command} that ${holder} did not finish`,
-    details: record?.undo.map((undo) => `to undo at the end: ${describeUndo(undo)}`),
+    details: [
+      ...(record?.change ? [`it was at: ${record.change}`] : []),
+      ...(record?.undo.map((undo) => `to undo at the end: ${describeUndo(undo)}`) ?? []),
+    ],
     async apply(context) {
       for (const undo of context.lease.undo) await outdateWrites(context, undo);
       await revokeScripts(context);
+      await requireNoTask(context);
     },
   };
 }
@@ -35,6 +41,7 @@ async function outdateWrites({ api, lease }: ChangeContext, undo: Undo): Promise
       await setIgnored(api, { name: undo.machine, uid: undo.uid }, true);
       return touchObject(api, paths.machines(undo.machine));
     case 'stopped-services':
+    case 'maintenance':
       return;
   }
 }
@@ -49,4 +56,12 @@ async function revokeScripts({ target, lease, signal, terminal, connect }: Chang
   terminal.warn(
     `${target.name} could not be checked for a script of the earlier run that is still at work: ${error.message}`,
   );
+}
+
+/** `maintain` attaches to the task. If the host does not answer, no change reaches it, and the undoing keeps the cordon. */
+async function requireNoTask({ lease, target, connect }: ChangeContext): Promise<void> {
+  if (!maintenanceIn(lease.undo)?.running || lease.record.command === 'maintain') return;
+  const { value } = await attempt(connect().then((remote) => inspectWork(remote)));
+  const refusal = stillRunning(target.name, value?.task ?? null);
+  if (refusal) throw refusal;
 }

@@ -1,5 +1,5 @@
 import { evictPods, readDrainList } from '../../cluster/resources/drain.ts';
-import { updateNode } from '../../cluster/resources/nodes.ts';
+import { schedulingPatch, updateNode } from '../../cluster/resources/nodes.ts';
 import { type Right, rights } from '../../cluster/resources/rights.ts';
 import { PluginError } from '../../errors.ts';
 import type { Node, Operator } from '../../fleet/model/objects.ts';
@@ -9,10 +9,10 @@ import type { Change, ChangeContext } from '../engine/action.ts';
 
 /** A Node that was cordoned before stays so. */
 export function cordonMeanwhile({ api, lease }: ChangeContext, name: string, { joining = false } = {}): Promise<void> {
-  return updateNode(api, name, async ({ unschedulable }) => {
-    if (unschedulable) return undefined;
+  return updateNode(api, name, async (node) => {
+    if (node.unschedulable) return undefined;
     await lease.remember({ kind: 'cordoned-node', node: name, ...(joining && { joining }) });
-    return { spec: { unschedulable: true } };
+    return schedulingPatch(node, true);
   });
 }
 

@@ -1,4 +1,5 @@
 import { internalIp, isReady, readyCondition } from '../../fleet/model/hosts.ts';
+import { whyKeptCordoned } from '../../fleet/model/kept-cordon.ts';
 import { annotations, cloudTaint, labels } from '../../fleet/model/names.ts';
 import {
   deletionReason,
@@ -13,7 +14,7 @@ import { servicesPrefix } from '../../fleet/operator/describe.ts';
 import { kubeletSkew } from '../../fleet/rules/kubelet-skew.ts';
 import { awaitedCsrsOf, csrKind, isBootstrapRequest } from '../../fleet/rules/signers.ts';
 import { certificateCommand, clientCommand, pluginCommand } from '../../invocation.ts';
-import { ago, check, infoWhile, minutes } from '../check.ts';
+import { ago, check, infoWhile, minutes, sentence } from '../check.ts';
 import { isBeingConfigured, isUpgrading } from '../grace-periods.ts';
 import { unknownRelease } from '../unknown-release.ts';
 import { runsServer2019 } from './network.ts';
@@ -382,12 +383,24 @@ export const nodeChecks = {
   'node/cordoned': check({
     severity: 'info',
     description: 'The Node is unschedulable',
-    eachNode: ({ node, name }, { now }) =>
-      node.unschedulable && {
-        summary: `Node ${name} is cordoned`,
-        evidence: node.cordonedBy ? [`${node.cordonedBy} cordoned it ${ago(node.cordonedAt, now)}`] : [],
-        fix: pluginCommand('uncordon', name),
-      },
+    eachNode: ({ node, name }, { now }) => {
+      const reason = whyKeptCordoned(node);
+      const fix = pluginCommand('uncordon', name);
+      if (reason !== undefined)
+        return {
+          summary: `Node ${name} is cordoned, because its maintenance did not succeed`,
+          severity: 'warning',
+          evidence: [sentence(reason)],
+          fix: `Mend the cause and run maintain again, which uncordons it. To give it pods as it is: ${fix}`,
+        };
+      return (
+        node.unschedulable && {
+          summary: `Node ${name} is cordoned`,
+          evidence: node.cordonedBy ? [`${node.cordonedBy} cordoned it ${ago(node.cordonedAt, now)}`] : [],
+          fix,
+        }
+      );
+    },
   }),
   'node/upgrade-stuck': check({
     severity: 'warning',

@@ -9,14 +9,18 @@ import { selectionFlags } from '../selection/hosts.ts';
 import { hostFlags } from './host.ts';
 import { dryRunFlag, durationFlag } from './values.ts';
 
+export function timeoutFlag(defaultMs: number): Interfaces.OptionFlag<number> {
+  return durationFlag({
+    summary: 'How long each host may take, apart from waiting for its turn. 0 is for ever',
+    default: defaultMs,
+  });
+}
+
 /** The flags of every command that changes things. */
 export const changeFlags = {
   'dry-run': dryRunFlag,
   yes: hostFlags.yes,
-  timeout: durationFlag({
-    summary: 'How long each host may take, apart from waiting for its turn. 0 is for ever',
-    default: 30 * 60_000,
-  }),
+  timeout: timeoutFlag(30 * 60_000),
   output: outputFlag(),
 };
 

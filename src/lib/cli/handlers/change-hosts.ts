@@ -47,22 +47,30 @@ async function chooseNodes(context: ClusterContext, choice: Choice): Promise<Hos
   return hosts.filter((host) => !passedOver.includes(host));
 }
 
+interface Variations {
+  choose?: typeof chooseNodes;
+  needsPayload?: boolean;
+  /** Further fields for a host's result in JSON. */
+  more?: (name: string) => object;
+}
+
 export async function changeHosts<S extends Observed>(
   context: Context,
   flags: Flags,
   action: Action<S>,
-  { choose = chooseNodes, needsPayload = false } = {},
+  { choose = chooseNodes, needsPayload = false, more }: Variations = {},
 ): Promise<void> {
   const { output, 'dry-run': dryRun } = flags;
   const options = runnerOptions(flags);
   const say = (line: string): void => (output || dryRun ? undefined : context.terminal.print(line));
-  const hosts = await withCluster(context, flags, async (context) => {
+  const results = await withCluster(context, flags, async (context) => {
     const chosen = await choose(context, flags);
     // As in kubectl, one node's failure does not stop the others.
     const keepGoing = options.keepGoing || action.likeKubectl === true;
     const ready = needsPayload ? await freePayloadIfHeld(context, options) : context;
     return runAction(ready, action, chosen, { ...options, keepGoing, say });
   });
+  const hosts = results.map((result) => ({ ...result, ...more?.(result.name) }));
   const done = action.likeKubectl && !dryRun ? undefined : action.done;
   await conclude(context.terminal, { command: action.name, done, dryRun, output, hosts });
 }

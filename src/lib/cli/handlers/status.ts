@@ -7,6 +7,7 @@ import { defaultOperatorNamespace } from '../../cluster/resources/operator.ts';
 import { attempt, readSnapshot } from '../../cluster/snapshot.ts';
 import { type ExitCode, PluginError } from '../../errors.ts';
 import type { Host } from '../../fleet/model/objects.ts';
+import { describeProgress } from '../../fleet/model/runs.ts';
 import type { Snapshot } from '../../fleet/model/snapshot.ts';
 import { type Choice, hostsNamed } from '../../fleet/rules/host-selection.ts';
 import { pluginCommand } from '../../invocation.ts';
@@ -84,6 +85,7 @@ function passingFailureIn({ parts }: Snapshot): PluginError | undefined {
 }
 
 /** The report without its texts of findings, whose times change by themselves. */
-function essenceOf({ operator, hosts, findings, skipped }: Report): string {
-  return JSON.stringify([operator, hosts, findings.map(({ id, host, severity }) => [id, host, severity]), skipped]);
+function essenceOf({ operator, hosts, runs, findings, skipped }: Report): string {
+  const found = findings.map(({ id, host, severity }) => [id, host, severity]);
+  return JSON.stringify([operator, hosts, runs.map(describeProgress), found, skipped]);
 }

@@ -1,8 +1,11 @@
 import type { HostRow, Report } from '../../checks/report.ts';
+import { describeProgress, describeTimeLeft, type Run } from '../../fleet/model/runs.ts';
+import { pluginCommand } from '../../invocation.ts';
 import type { Style, Terminal } from '../../terminal.ts';
 import { shortDuration } from '../../units.ts';
 import { faultBlocks } from './findings-view.ts';
 import { type Output, printDocument } from './formats.ts';
+import { oneLine } from './printable.ts';
 import { table } from './table.ts';
 import { lastLine, skippedBlock } from './unchecked-view.ts';
 
@@ -32,6 +35,7 @@ export function reportText(report: Report, style: Style, view: View): string {
   const blocks = [
     operatorLine(report, style),
     rows ?? (report.unusedFiles ? 'The files have no Windows Node or Machine.' : 'No Windows hosts found.'),
+    ...report.runs.map((run) => runBlock(run, view.now)),
     ...faultBlocks(report, style, view.output === 'wide'),
     skippedBlock(report, style),
     lastLine(report, style),
@@ -45,6 +49,20 @@ function operatorLine({ operator, findings, skipped }: Report, style: Style): st
   const isUnknown = skipped.some(({ id }) => id === 'operator/not-ready');
   const state = operator.ready ? style.green('ready') : isUnknown ? 'state unknown' : style.red('not ready');
   return `Operator: ${operator.version ?? 'version unknown'}, ${state}, in ${operator.namespace}`;
+}
+
+function runBlock(run: Run, now: number): string {
+  const { command, user, holder, startedAt, state, secondsLeft } = run;
+  const began = `${user} began it ${shortDuration(now - Date.parse(startedAt))} ago, as ${holder}`;
+  const lines =
+    state === 'Running'
+      ? [`Running: ${command}, ${describeProgress(run)}${describeTimeLeft(secondsLeft)}`, began]
+      : [
+          `Cut off: ${command}, ${describeProgress(run)}`,
+          began,
+          `Run it again to go on. To give it up: ${pluginCommand('repair', '--only', 'operator')}`,
+        ];
+  return lines.map(oneLine).join('\n  ');
 }
 
 function hostTable(hosts: readonly HostRow[], style: Style, { output, noHeaders, now }: View): string {

@@ -67,6 +67,13 @@ export class Screen {
     if (this.#held || this.#liveLines.size === 0) return;
     // A hidden cursor would stay hidden after a kill.
     this.#redraw ??= createLogUpdate(this.#stderr, { showCursor: true });
-    this.#redraw(printable([...this.#liveLines].map((line) => line()).join('\n')));
+    this.#redraw(
+      printable(
+        [...this.#liveLines]
+          .map((line) => line())
+          .filter(Boolean)
+          .join('\n'),
+      ),
+    );
   }
 }

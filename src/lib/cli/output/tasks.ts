@@ -47,11 +47,12 @@ export function liveTask(title: string, screen: Screen, stderr: Output): Task {
   let detail = '';
   let copied = '';
   let ended = false;
+  let isFolded = false;
 
   const line = (mark: string, ...parts: string[]): string =>
     oneLine(`${mark} ${[title, ...parts].filter(Boolean).join(': ')} ${colours.dim(`(${since(started)})`)}`);
   const hide = screen.showLive(() =>
-    line(spinner.charAt(Math.floor(performance.now() / 100) % spinner.length), detail, copied),
+    isFolded ? '' : line(spinner.charAt(Math.floor(performance.now() / 100) % spinner.length), detail, copied),
   );
   const end = (mark: string): void => {
     if (ended) return;
@@ -67,6 +68,7 @@ export function liveTask(title: string, screen: Screen, stderr: Output): Task {
     bytes(done, total) {
       copied = describeCopy(done, total);
     },
+    fold: (folded) => void (isFolded = folded),
     succeed: () => end(colours.green('✓')),
     fail: () => end(colours.red('✗')),
   };

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { atMost } from '../../abortable.ts';
 import { PluginError } from '../../errors.ts';
+import { keptCordonAnnotation } from '../../fleet/model/kept-cordon.ts';
 import type { Node } from '../../fleet/model/objects.ts';
 import { parseNode } from '../../fleet/parse/node.ts';
 import { listOf, parseAs, section } from '../../fleet/parse/schema.ts';
@@ -22,11 +23,19 @@ export async function updateNode(api: Api, name: string, decide: Decide<Node>): 
   if (!(await updateObject(api, paths.nodes(name), (raw) => decide(parseNode(raw))))) nodeGone(name);
 }
 
-/** Does nothing to a Node that is gone. */
+/** Does nothing to a Node that is gone. The reason for an earlier cordon goes with it. */
 export async function setUnschedulable(api: Api, name: string, unschedulable: boolean): Promise<void> {
-  await updateObject(api, paths.nodes(name), (raw) =>
-    parseNode(raw).unschedulable === unschedulable ? undefined : { spec: { unschedulable: unschedulable || null } },
-  );
+  await updateObject(api, paths.nodes(name), (raw) => {
+    const node = parseNode(raw);
+    return node.unschedulable === unschedulable ? undefined : schedulingPatch(node, unschedulable);
+  });
+}
+
+export function schedulingPatch({ annotations }: Node, unschedulable: boolean): ReturnType<Decide<Node>> {
+  return {
+    ...(keptCordonAnnotation in annotations && { metadata: { annotations: { [keptCordonAnnotation]: null } } }),
+    spec: { unschedulable: unschedulable || null },
+  };
 }
 
 const taintsSchema = v.object({ spec: section({ taints: listOf(v.looseObject({ key: v.string() })) }) });

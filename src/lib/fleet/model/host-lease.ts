@@ -37,12 +37,39 @@ const undoSchema = v.variant('kind', [
     removes: v.optional(v.boolean()),
     upgrade: v.optional(v.object({ from: v.string(), to: v.string(), daemonCommand: v.optional(v.string()) })),
   }),
+  v.object({
+    kind: v.literal('maintenance'),
+    title: v.string(),
+    /** The flags of `maintain` that name the work. */
+    flags: v.array(v.string()),
+    nodeWasReady: v.boolean(),
+    /** Its task may be running on the host, or have ended with nobody told how. */
+    running: v.boolean(),
+    failure: v.optional(v.string()),
+  }),
 ]);
 
 /** Something that a run is about to do for a while, written down first so that anyone can undo it. */
 export type Undo = v.InferOutput<typeof undoSchema>;
 
 export const processSchema = v.object({ computer: v.string(), pid: v.number() });
+
+const runSchema = v.object({
+  id: v.string(),
+  /** As the API server knows them. */
+  user: v.string(),
+  startedAt: v.number(),
+  total: v.number(),
+  done: v.number(),
+  failed: v.array(v.string()),
+  working: v.array(v.string()),
+  waiting: v.number(),
+  /** Absent until a host is done. */
+  secondsLeft: v.optional(v.number()),
+});
+
+/** How far a command has got with all its hosts. */
+export type RunProgress = v.InferOutput<typeof runSchema>;
 
 const recordSchema = v.object({
   version: v.literal(recordVersion),
@@ -60,6 +87,8 @@ const recordSchema = v.object({
   /** The tokens of earlier runs. Absent once those runs can change nothing more. */
   superseded: v.optional(v.array(v.pipe(v.string(), v.hexadecimal()))),
   undo: v.array(undoSchema),
+  /** As of the last renewal. */
+  run: v.optional(runSchema),
 });
 
 export type LeaseRecord = v.InferOutput<typeof recordSchema>;
@@ -98,6 +127,8 @@ export function isHalfBuilt(record: LeaseRecord | undefined, host?: Host): boole
 
 /** The command that finishes what a run on the host called `name` has left. */
 export function finishingCommand(name: string, record: LeaseRecord | undefined, host?: Host): string {
+  const maintenance = maintenanceIn(record?.undo);
+  if (maintenance && host) return pluginCommand('maintain', name, ...maintenance.flags);
   const { command, username } = record?.errand ?? { command: 'reconfigure' };
   return isHalfBuilt(record, host)
     ? pluginCommand(command, name, ...(username === undefined ? [] : ['--username', username]))
@@ -120,7 +151,15 @@ export function describeUndo(undo: Undo): string {
       return undo.services.length > 0
         ? `services may be stopped: ${undo.services.join(', ')}`
         : 'the host may be rebooting';
+    case 'maintenance':
+      return undo.running ? `${undo.title} may still be running` : `the node is not checked after ${undo.title}`;
   }
+}
+
+export type Maintenance = Extract<Undo, { kind: 'maintenance' }>;
+
+export function maintenanceIn(undos: readonly Undo[] = []): Maintenance | undefined {
+  return undos.find((undo) => undo.kind === 'maintenance');
 }
 
 export function stoppedServices(undos: readonly Undo[]): string[] {

@@ -45,6 +45,7 @@ $ExecutionContext.InvokeCommand.PreCommandLookupAction = {
 . "$PSScriptRoot/services.ps1"
 . "$PSScriptRoot/system.ps1"
 . "$PSScriptRoot/network.ps1"
+. "$PSScriptRoot/tasks.ps1"
 if ($env:LAB_SCANNED) { . "$PSScriptRoot/scanner.ps1" }
 if ($env:LAB_CONSTRAINED) {
     # Windows PowerShell's only view, which has the error's id.

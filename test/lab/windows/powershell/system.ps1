@@ -44,7 +44,8 @@ function global:reg.exe {
 }
 
 # On Linux a named pipe is a socket, and each host has its own beside its drive.
-function global:New-Object([string] $TypeName, [object[]] $ArgumentList) {
+function global:New-Object([string] $TypeName, [object[]] $ArgumentList, [string] $ComObject) {
+    if ($ComObject) { return , (& "$PSScriptRoot/updates.ps1" $ComObject) }
     if ($TypeName -like '*NamedPipeClientStream') { $ArgumentList[1] = "$(Split-Path $env:LAB_DRIVE)/pipe-$($ArgumentList[1])" }
     Microsoft.PowerShell.Utility\New-Object -TypeName $TypeName -ArgumentList $ArgumentList
 }

@@ -9,6 +9,7 @@ import { fileURLToPath } from 'node:url';
 import { listenOnLoopback } from '../../loopback.ts';
 import type { Computer } from '../computer.ts';
 import type { RunResult } from '../host.ts';
+import type { Batch } from '../tasks.ts';
 import { findTool, withoutRoot } from '../tools.ts';
 import { quote } from './bash.ts';
 import { answer } from './requests.ts';
@@ -58,6 +59,19 @@ export class Bridge {
     const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
     this.hangUp(connection);
     return { code: child.exitCode ?? 1, stdout, stderr };
+  }
+
+  /** Runs a command as a session of its own, which no SSH connection owns. Like any session, it ends with the lab. */
+  startBatch(line: string, output: (chunk: Buffer) => void): Batch {
+    const connection = randomUUID();
+    this.admit(connection);
+    const [program = '', ...words] = withoutRoot([this.loginShell, '-c', line]);
+    const env = { LAB_CONNECTION: connection };
+    const child = spawn(program, words, { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    for (const stream of [child.stdout, child.stderr]) stream.on('data', output);
+    const kill = (): void => this.hangUp(connection);
+    const exited = once(child, 'close').then(() => (kill(), child.exitCode ?? 1));
+    return { connection, exited, kill };
   }
 
   /** Ends every process of that SSH connection. */

@@ -23,6 +23,7 @@ export class SshServer {
     this.#computer = computer;
     this.bridge = new Bridge(computer);
     this.#startSshd = prepareSshd(computer, this.bridge.loginShell);
+    computer.tasks.launch = (line, output) => this.bridge.startBatch(line, output);
     computer.dropConnections = () => this.#drop([...this.#open.keys()]);
   }
 

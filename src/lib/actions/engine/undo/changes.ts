@@ -16,7 +16,7 @@ import { attempt, readSnapshot } from '../../../cluster/snapshot.ts';
 import { PluginError } from '../../../errors.ts';
 import { inStartOrder, inStopOrder, withDependents } from '../../../fleet/drift/service-order.ts';
 import { type Boot, hasBootedSince, includesName, serviceOn } from '../../../fleet/model/host-facts.ts';
-import { stoppedServices, type Undo } from '../../../fleet/model/host-lease.ts';
+import { maintenanceIn, stoppedServices, type Undo } from '../../../fleet/model/host-lease.ts';
 import { isReady } from '../../../fleet/model/hosts.ts';
 import { annotations, wicdName } from '../../../fleet/model/names.ts';
 import { asksForReboot, versionOf } from '../../../fleet/model/node-state.ts';
@@ -31,10 +31,12 @@ import { startServices, stopServices } from '../../../host/operations/services.t
 import { pluginCommand } from '../../../invocation.ts';
 import { count, shortDuration } from '../../../units.ts';
 import type { Change, ChangeContext } from '../action.ts';
+import { leaveMaintenance } from './maintenance.ts';
 
 /** The node is brought back before anything is allowed to judge it. */
 const order: readonly Undo['kind'][] = [
   'stopped-services',
+  'maintenance',
   'cordoned-node',
   'paused-health-check',
   'ignored-machine',
@@ -58,6 +60,12 @@ export function undoing(undo: Undo): Change {
         summary: 'Bring the node back as it was',
         startsServices: true,
         apply: (context) => bringBack(context, undo),
+      };
+    case 'maintenance':
+      return {
+        id: 'leave-maintenance',
+        summary: `See how ${undo.title} has left the node`,
+        apply: (context) => afterMaintenance(context, undo),
       };
     case 'cordoned-node':
       return { id: 'uncordon', summary: `Uncordon Node ${undo.node}`, apply: (context) => uncordon(context, undo) };
@@ -141,7 +149,19 @@ async function bringBack(
     if (failure && nodeWasReady)
       throw new PluginError(`${failure.name} did not start: ${describeWindowsError(failure.code)}`);
   }
-  if (!nodeWasReady) return;
+  if (nodeWasReady) await requireReadyAgain(context, node);
+}
+
+async function afterMaintenance(context: ChangeContext, undo: Of<'maintenance'>): Promise<void> {
+  const node = await liveNode(context);
+  if (!node) return;
+  await leaveMaintenance(context, undo, node);
+  // A script that failed may have stopped the kubelet, and a health check would then delete the Machine.
+  const protects = context.lease.undo.some(({ kind }) => kind === 'paused-health-check');
+  if (undo.nodeWasReady && protects && !isStillDown(context)) await requireReadyAgain(context, node);
+}
+
+async function requireReadyAgain({ api, signal, progress }: ChangeContext, node: Node): Promise<void> {
   progress.detail(`waiting for Node ${node.name} to be Ready`);
   if (!(await atMost(recoveryMs, signal, (signal) => readyByNewHeartbeat(api.withSignal(signal), node.name)))) {
     throw new PluginError(`Node ${node.name} was not Ready after ${shortDuration(recoveryMs)}`);
@@ -164,6 +184,7 @@ async function uncordon(context: ChangeContext, { node, joining }: Of<'cordoned-
   const { api, target, lease, signal, progress, operator } = context;
   // The Machine API drains the Node of a Machine that is being deleted.
   if (target.host.machine && !(await readMachine(api, target.host.machine))) return;
+  if (maintenanceIn(lease.undo)) throw new PluginError('its maintenance is not over');
   if (isStillDown(context)) throw new PluginError('its services are not back');
   const isHeld = lease.undo.some(({ kind }) => kind === 'ignored-machine' || kind === 'stopped-operator');
   if (isHeld && (await attempt(isOperatorOnHost(api, lease.namespace, target.host, signal))).value)
@@ -189,6 +210,7 @@ async function unpause(
 ): Promise<void> {
   const { api, lease } = context;
   const node = await liveNode(context);
+  if (node && maintenanceIn(lease.undo)) throw new PluginError(`Node ${node.name} may yet go down, or is down`);
   if (nodeWasReady && node && (!isReady(node) || isStillDown(context)))
     throw new PluginError(`it would delete the Machine while Node ${node.name} is down`);
   await resumeHealthCheck(api, healthCheck, lease);
