@@ -4,11 +4,13 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
+import { parse } from 'valibot';
 import { afterAll, expect, test } from 'vitest';
 import { Checkpoint } from '../../src/lib/actions/engine/checkpoint.ts';
 import { readOffline } from '../../src/lib/bundle/offline.ts';
 import { readTurnClaims } from '../../src/lib/cluster/resources/turn-claims.ts';
 import { finishingCommand, parseRecord } from '../../src/lib/fleet/model/host-lease.ts';
+import { taskRecordSchema } from '../../src/lib/fleet/model/host-task.ts';
 import { parsePause } from '../../src/lib/fleet/model/pause.ts';
 import { RememberedKeys } from '../../src/lib/host/keys/remembered-keys.ts';
 
@@ -178,4 +180,45 @@ test("version 1 of a rolling run's record is read with its boot ids", async () =
   const api = { now: () => 0, list: async () => [{ metadata }], withSignal: () => api };
   const checkpoint = await Checkpoint.open(api, 'wmco', { command: 'reboot always', hosts, selection: '{}' });
   expect(checkpoint.bootOf(hosts[1])).toEqual({ bootTime: 7, bootId: '42' });
+});
+
+test("version 1 of a Lease's record with maintenance and progress, and of a host's task, is read whole", () => {
+  const record = {
+    ...RECORD,
+    undo: [
+      {
+        kind: 'maintenance',
+        title: 'a.ps1',
+        flags: ['--script', 'a.ps1'],
+        nodeWasReady: true,
+        running: false,
+        failure: 'no',
+      },
+    ],
+    run: {
+      id: '1',
+      user: 'ana',
+      startedAt: 1,
+      total: 4,
+      done: 1,
+      failed: ['b'],
+      working: ['c'],
+      waiting: 1,
+      secondsLeft: 9,
+    },
+  };
+  const task = {
+    version: 1,
+    id: 'ab',
+    kind: 'script',
+    work: 'cd',
+    title: 'a.ps1',
+    startedAt: 1,
+    bootTime: 2,
+    bootId: '3',
+    knownErrors: [],
+    checkedAt: null,
+  };
+  expect(parseRecord(JSON.stringify(record))).toEqual(record);
+  expect(parse(taskRecordSchema, task)).toEqual(task);
 });

@@ -60,6 +60,7 @@ export class MemoryCluster {
       planner: { planAgain: async () => ({ changes: again, invariants: [] }) },
       view: { begin: () => task, waiting: nothing },
       succeeded: async () => undefined,
+      began: nothing,
     };
     return new HostJob({ target: new Target(host), plan: { changes: first } }, options)
       .run()
