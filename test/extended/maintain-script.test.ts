@@ -43,6 +43,7 @@ test('five hosts go two at a time, never a third, and status follows from elsewh
   const lab = await load({ scenario: 'healthy' });
   for (const name of NAMES.slice(2)) await addNode(lab, name);
   await lab.settle();
+  lab.forgetHistory();
   const most = mostUnavailable(lab);
   const started = () => NAMES.filter((name) => runsOn(lab, name) > 0);
   const script = saveScript(lab, `${AWAIT_RELEASE}\n"patched $env:COMPUTERNAME"`);
