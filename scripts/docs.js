@@ -70,7 +70,7 @@ function commandsPage() {
 function findingsPage() {
   return [
     '# Findings',
-    '`npm run docs` makes this page from the checks. The ids are stable. `status` has those seen in `api`, and `diagnose` has all. The severity is the usual one: a state that is normal for a while is information until it has lasted too long. [Diagnosing](diagnosing.md) explains how to read a finding.',
+    '`npm run docs` makes this page from the checks. The ids are stable. `status` has those seen in `api`, and `diagnose` has all but those seen in `upgrade`, which are for [`preflight --upgrade`](upgrades.md). The severity is the usual one: a state that is normal for a while is information until it has lasted too long. [Diagnosing](diagnosing.md) explains how to read a finding.',
     table(
       ['Id', 'Severity', 'Seen in', 'When'],
       checks.map(({ id, severity, seenIn, when }) => [`\`${id}\``, severity, seenIn.join(', '), when]),

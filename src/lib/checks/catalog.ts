@@ -23,6 +23,9 @@ import { hostSettingChecks } from './groups/host-settings.ts';
 import { certificateChecks } from './groups/certificates.ts';
 import { hnsChecks } from './groups/hns.ts';
 import { cniChecks } from './groups/cni.ts';
+import { upgradeDrainChecks } from './groups/upgrade-drain.ts';
+import { upgradeHostChecks } from './groups/upgrade-hosts.ts';
+import { upgradeClusterChecks } from './groups/upgrade-cluster.ts';
 
 const checks = {
   ...clusterChecks,
@@ -49,6 +52,9 @@ const checks = {
   ...serviceLogChecks,
   ...payloadChecks,
   ...workloadChecks,
+  ...upgradeClusterChecks,
+  ...upgradeHostChecks,
+  ...upgradeDrainChecks,
 };
 
 /** The ids are a public interface. */
@@ -58,6 +64,9 @@ export type FindingId = keyof typeof checks;
 export const catalog: Record<FindingId, Check<FindingId>> = checks;
 
 export const findingIds = Object.keys(catalog) as FindingId[];
+
+/** Those of `diagnose`. The rest say what an upgrade would run into, and only `preflight --upgrade` asks that. */
+export const diagnosisIds = findingIds.filter((id) => groupOf(id) !== 'upgrade');
 
 export function groupOf(id: string): string {
   return id.replace(/\/.*/, '');

@@ -3,8 +3,8 @@ import type { Host } from '../fleet/model/objects.ts';
 import type { Parts, Snapshot } from '../fleet/model/snapshot.ts';
 import { pluginCommand } from '../invocation.ts';
 import { count } from '../units.ts';
-import { type FindingId, findingIds } from './catalog.ts';
-import { detectors } from './detectors.ts';
+import { diagnosisIds, type FindingId } from './catalog.ts';
+import { detectorsFor } from './detectors.ts';
 import { needsDiagnosis } from './fixes.ts';
 import type { Outcome, Skipped } from './run.ts';
 
@@ -23,7 +23,7 @@ const mostNames = 5;
 /** Marks the parts that were never read, so that their checks are listed as skipped. */
 export function withMissingParts(snapshot: Snapshot, why: (part: keyof Parts) => PluginError): Snapshot {
   const { parts } = snapshot;
-  const missing = detectors
+  const missing = detectorsFor(snapshot)
     .flatMap(({ needs }) => needs)
     // The facts from the hosts have their logs too.
     .filter((part) => parts[part] === undefined && !(part === 'serviceLogs' && parts.reports?.value));
@@ -35,13 +35,13 @@ export function withMissingParts(snapshot: Snapshot, why: (part: keyof Parts) =>
 
 /** The checks of hosts that nobody tried to log in to, such as those that a bundle left out. */
 export function skippedOnUnvisited(
-  { parts }: Snapshot,
+  snapshot: Snapshot,
   hosts: readonly Host[],
   ids?: ReadonlySet<FindingId>,
 ): Skipped[] {
-  const reports = parts.reports?.value;
+  const reports = snapshot.parts.reports?.value;
   const unvisited = reports ? hosts.filter(({ name }) => !reports[name]?.failure && !reports[name]?.facts?.probe) : [];
-  const onHosts = detectors.filter(({ id, needs }) => needs.includes('reports') && (ids?.has(id) ?? true));
+  const onHosts = detectorsFor(snapshot).filter(({ id, needs }) => needs.includes('reports') && (ids?.has(id) ?? true));
   return [...new Set(onHosts.map(({ id }) => id))].flatMap((id) =>
     unvisited.map(({ name }) => ({ id, host: name, reason: `there are no facts from ${name} itself` })),
   );
@@ -55,7 +55,7 @@ export function uncheckedIn(
   ids?: ReadonlySet<FindingId>,
 ): Unchecked | null {
   const skippedIds = new Set(skipped.map(({ id }) => id)).size;
-  const [otherHosts, otherIds] = [fleet.hosts.length - hosts.length, findingIds.length - (ids?.size ?? Infinity)];
+  const [otherHosts, otherIds] = [fleet.hosts.length - hosts.length, diagnosisIds.length - (ids?.size ?? Infinity)];
   const outOfScope = [
     ...(kind === 'Status' ? ["the operator's log", 'the pods', 'the hosts themselves'] : []),
     ...(kind !== 'Preflight' && otherHosts > 0 ? [count(otherHosts, 'other host')] : []),

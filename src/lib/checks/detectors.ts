@@ -1,5 +1,5 @@
 import type { Host, Machine, Node } from '../fleet/model/objects.ts';
-import type { Parts } from '../fleet/model/snapshot.ts';
+import type { Parts, Snapshot } from '../fleet/model/snapshot.ts';
 import { catalog, type FindingId, findingIds } from './catalog.ts';
 import type { Given, Verdict } from './check.ts';
 import { operatorLogReaders } from './messages/operator-log.ts';
@@ -69,8 +69,14 @@ function detectorsOf(id: FindingId): Detector[] {
 
 export const detectors: readonly Detector[] = findingIds.flatMap(detectorsOf);
 
-/** The parts that only `diagnose` reads, and what each is called. */
+/** The checks of an upgrade are not missed, and so not skipped, where none was asked about. */
+export function detectorsFor({ parts }: Snapshot): Detector[] {
+  return detectors.filter(({ needs }) => parts.upgrade !== undefined || !needs.includes('upgrade'));
+}
+
+/** The parts that `status` does not read, and what each is called. */
 const beyondStatus = [
+  ['upgrade', 'upgrade'],
   ['reports', 'host'],
   ['serviceLogs', 'host'],
   ['log', 'log'],

@@ -391,6 +391,11 @@ const FOR_A_PERSON = {
   "It lies in Windows' own set-up, which the plugin cannot reach or does not own": `network/vxlan-unsupported
     ssh/unreachable ssh/auth-failed host/not-admin host/powershell-restricted host/unsupported-build host/hostname-invalid
     host/runtime-conflict host/static-ip host/update-missing service/known-error`,
+  'It is a choice of how or when to upgrade': `upgrade/skips-release upgrade/kubelet-skew upgrade/build-dropped
+    upgrade/machine-replaced upgrade/volumes-not-migrated upgrade/key-refused upgrade/change-under-way
+    upgrade/operator-not-upgradeable upgrade/cluster-not-upgradeable`,
+  'Only its owner knows what a workload can bear in an upgrade': `upgrade/budget-exhausted upgrade/budgets-overlap
+    upgrade/drain-refused upgrade/pod-finalizer upgrade/pods-lost upgrade/no-room`,
   "It is the application's to change": `workload/not-tolerating workload/unschedulable workload/runtime-class
     workload/image-mismatch workload/linux-pod workload/application workload/drain-blocked`,
   'The error is not a known one, so a person must read it, with the command that the fix gives': `operator/not-ready operator/reconcile-error

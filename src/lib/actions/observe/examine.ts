@@ -19,12 +19,13 @@ export function examine(
   context: ClusterContext,
   hosts: readonly Host[],
   examination: Examination,
+  hostsOfPods: readonly Host[] = hosts,
 ): Promise<RawCluster['parts']> {
   const { api, operator, signal } = context;
   return allOf({
     log: attempt(readOperatorLog(api, operator, signal).then(redact)),
     previousLog: attempt(readPreviousLog(api, operator, signal).then(redact)),
-    pods: attempt(readPods(api, hosts)),
+    pods: attempt(readPods(api, hostsOfPods)),
     podEvents: attempt(readPodEvents(api, hosts)),
     hostEvents: attempt(readHostEvents(api, operator.namespace, hosts)),
     budgets: attempt(api.list(paths.disruptionBudgets())),

@@ -93,6 +93,7 @@ async function reportOn(
     await examination.whileThere?.(host, { session, signal }, facts);
     return {
       facts: withoutSecrets(facts),
+      loggedInWith: session.keyHash ?? 'agent',
       clockSkewMs,
       driftedFiles: files &&
         desired.value && [...files.map(({ target }) => target), ...lostKeptFile(desired.value, facts)],

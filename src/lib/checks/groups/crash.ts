@@ -1,11 +1,11 @@
 import { operatorName } from '../../fleet/model/names.ts';
 import type { Operator } from '../../fleet/model/objects.ts';
 import { parseRelease } from '../../fleet/operator/contract.ts';
+import { openShiftFor } from '../../fleet/operator/series.ts';
 import { clientCommand } from '../../invocation.ts';
 import { excerpt } from '../../text.ts';
 import { ago, check, minutes, type Observation } from '../check.ts';
 import { reasonOf } from '../messages/reason.ts';
-import { openShiftFor } from './operator.ts';
 
 /** Faults with ids of their own that make the operator exit as it starts. */
 export const startUpFaults = [

@@ -2,28 +2,15 @@ import { folders } from '../../fleet/desired/files/places.ts';
 import { diskFillers, nearEviction, vmToolsTemplateAdvice } from '../../fleet/desired/upkeep.ts';
 import { serviceOn, type Survey, totalBytes } from '../../fleet/model/host-facts.ts';
 import { versionOf } from '../../fleet/model/node-state.ts';
-import { isAtLeast, type Release } from '../../fleet/operator/contract.ts';
+import { server2019, server2022, supportedBuilds } from '../../fleet/operator/windows-builds.ts';
 import { prepareAdvice } from '../../fleet/rules/ssh-repair.ts';
 import { pluginCommand } from '../../invocation.ts';
 import { shortBytes, shortDuration } from '../../units.ts';
 import { check, minutes, unanswered } from '../check.ts';
 import { loginFailure } from '../login-failures.ts';
 import { unknownRelease } from '../unknown-release.ts';
-import { server2019 } from './network.ts';
 
-const server2022 = 20348;
 const firstGoodUpdate = 681;
-
-function supportedBuilds(release: Release): number[] {
-  // The semi-annual releases, 1909 to 20H2, went with the operators that used Docker.
-  const semiAnnual = isAtLeast(release, '6') ? [] : [18363, 19041, 19042];
-  return [
-    server2019,
-    ...semiAnnual,
-    ...(isAtLeast(release, '3') ? [server2022] : []),
-    ...(isAtLeast(release, '10.22') ? [26100] : []),
-  ];
-}
 
 type Folder = NonNullable<Survey['diskUse']>['folders'][number];
 

@@ -4,13 +4,12 @@ import { annotations } from '../../fleet/model/names.ts';
 import type { Node } from '../../fleet/model/objects.ts';
 import { networksOf, overlayNames } from '../../fleet/operator/overlay-names.ts';
 import { prepareAdvice } from '../../fleet/rules/ssh-repair.ts';
+import { server2019 } from '../../fleet/operator/windows-builds.ts';
 import { clientCommand, pluginCommand } from '../../invocation.ts';
 import { check, infoWhile, unanswered } from '../check.ts';
 import { isBeingConfigured } from '../grace-periods.ts';
 import { serverOf, settingsOf } from '../provider-mistakes.ts';
 import { hasCustomPort } from './cluster.ts';
-
-export const server2019 = 17763;
 
 /** A Node that was pasted from a table may have only the name of its Windows. */
 export function runsServer2019({ kernelVersion, osImage = '' }: Node): boolean {

@@ -406,15 +406,17 @@ export const nodeChecks = {
     severity: 'warning',
     description: 'The upgrading label is on a finished or stalled Node, and blocks all other upgrades',
     needs: ['version'],
+    optional: ['upgrade'],
     causes: ['payload/file-locked', 'operator/known-error', 'workload/drain-blocked', 'operator/not-ready'],
     remedy: { group: 'annotations', writes: ['upgrading'] },
-    eachNode: (host, { version, now }) => {
+    eachNode: (host, { version, upgrade, now }) => {
       const { node, name } = host;
       const finished = versionOf(node) === version && !node.unschedulable;
       return (
         node.labels[labels.upgrading] === 'true' &&
         (finished || !isUpgrading(node, now)) && {
           summary: `Node ${name} is labelled as upgrading, but ${finished ? 'has finished' : 'has stalled'}. No other node can be upgraded meanwhile`,
+          severity: upgrade && 'error',
           fix: finished ? repair(host) : pluginCommand('reconfigure', name),
         }
       );

@@ -3,15 +3,11 @@ import { operatorName } from '../../fleet/model/names.ts';
 import type { Host } from '../../fleet/model/objects.ts';
 import { parsePause } from '../../fleet/model/pause.ts';
 import { describeRelay } from '../../fleet/model/relay.ts';
-import { newestKnownRelease, type Release } from '../../fleet/operator/contract.ts';
+import { newestKnownRelease } from '../../fleet/operator/contract.ts';
+import { openShiftFor } from '../../fleet/operator/series.ts';
 import { clientCommand, pluginCommand } from '../../invocation.ts';
 import { ago, check, type Given, infoWhile, sentence, type Verdict } from '../check.ts';
 import { unknownRelease } from '../unknown-release.ts';
-
-export function openShiftFor([major, minor]: Release): string {
-  if (major < 10) return `4.${major + 5}`;
-  return major === 10 ? `4.${minor}` : `${major - 6}.${minor}`;
-}
 
 /** The operator, or a person, may have lifted the cordon since. */
 function isUncordoned(undo: Undo, hosts: readonly Host[]): boolean {

@@ -28,7 +28,7 @@ export function schedulerWords({ pod, events }: PodHistory): string | undefined 
 }
 
 /** Every kubelet sets these, so a Node that lacks one was trimmed when it was saved. */
-function withKubeletLabels({ name, labels: own, kernelVersion }: Node): Pick<Node, 'labels'> {
+export function withKubeletLabels({ name, labels: own, kernelVersion }: Node): Pick<Node, 'labels'> {
   const build = kernelVersion?.split('.').slice(0, 3).join('.');
   const usual = { 'kubernetes.io/hostname': name, 'kubernetes.io/arch': 'amd64', [`beta.${labels.os}`]: 'windows' };
   return { labels: { ...usual, ...(build && { [buildLabel]: build }), ...own } };

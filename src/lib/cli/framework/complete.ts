@@ -79,8 +79,8 @@ async function valuesOf(id: string, flag: Command.Flag.Cached & { type: 'option'
     return [...Object.keys(remedies), ...Object.values(remedies).flat()];
   }
   if (flag.name === 'only') {
-    const { findingIds, groupOf } = await import('../../checks/catalog.ts');
-    return [...new Set(findingIds.map(groupOf)), ...findingIds];
+    const { diagnosisIds, groupOf } = await import('../../checks/catalog.ts');
+    return [...new Set(diagnosisIds.map(groupOf)), ...diagnosisIds];
   }
   if (/FILE|DIR|KEY|PATH/.test(helpValue)) return undefined;
   return [...(flag.options ?? helpValue.split('|').filter((value) => /^[a-z]+$/.test(value)))];

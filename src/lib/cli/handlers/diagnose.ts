@@ -3,7 +3,7 @@ import { type Examination, reportOnHosts } from '../../actions/observe/host-repo
 import { preflightIds } from '../../actions/planning/preflight.ts';
 import { apiVersion } from '../../api-version.ts';
 import { unusedText } from '../../bundle/unused.ts';
-import { catalog, type FindingId, findingIds, groupOf } from '../../checks/catalog.ts';
+import { catalog, diagnosisIds, type FindingId, findingIds, groupOf } from '../../checks/catalog.ts';
 import { withMissingParts } from '../../checks/coverage.ts';
 import { seenIn } from '../../checks/detectors.ts';
 import { type Report, toReport } from '../../checks/report.ts';
@@ -36,23 +36,27 @@ export interface LookOptions extends Choice, HostFlags {
   'fail-on'?: FailOn;
 }
 
-function selectIds(words: readonly string[]): Set<FindingId> {
-  const groups = [...new Set(findingIds.map(groupOf))];
+function selectIds(words: readonly string[], known: readonly FindingId[]): Set<FindingId> {
+  const groups = [...new Set(known.map(groupOf))];
   const idsOf = (word: string): FindingId[] => {
-    const ids = findingIds.filter((id) => id === word || groupOf(id) === word);
+    const ids = known.filter((id) => id === word || groupOf(id) === word);
     if (ids.length > 0) return ids;
+    if (findingIds.some((id) => id === word || groupOf(id) === word))
+      throw new UsageError(`diagnose does not check "${word}"`, {
+        hints: [`To check an upgrade: ${pluginCommand('preflight', '--upgrade')}`],
+      });
     throw new UsageError(`--only does not know "${word}"`, {
       hints: [
-        ...didYouMean(word, [...groups, ...findingIds], (id) => id),
+        ...didYouMean(word, [...groups, ...known], (id) => id),
         `It takes ${groups.join(', ')}, or an id from: ${pluginCommand('diagnose', '--list')}`,
       ],
     });
   };
-  return new Set(words.length > 0 ? words.flatMap(idsOf) : findingIds);
+  return new Set(words.length > 0 ? words.flatMap(idsOf) : known);
 }
 
 export async function listChecks({ terminal }: Context, only: readonly string[], output?: Output): Promise<void> {
-  const listed = [...selectIds(only)].map((id) => ({
+  const listed = [...selectIds(only, findingIds)].map((id) => ({
     id,
     severity: catalog[id].severity,
     seenIn: seenIn(id),
@@ -96,7 +100,7 @@ export interface DiagnoseOptions extends LookOptions {
 }
 
 export async function diagnose(context: Context, options: DiagnoseOptions): Promise<ExitCode | undefined> {
-  const ids = selectIds(options.only);
+  const ids = selectIds(options.only, diagnosisIds);
   const visitsHosts = [...ids].some((id) => seenIn(id).includes('host'));
   const { snapshot, hosts } = await look(context, options, visitsHosts);
   return finish(context, toReport('Diagnosis', snapshot, hosts, ids), { ...options, now: snapshot.now });
@@ -155,7 +159,7 @@ export function preflight(
 }
 
 /** Prints the report, and gives the exit code. */
-async function finish(
+export async function finish(
   { terminal }: Context,
   report: Report,
   view: { output?: Output; now: number; 'fail-on'?: FailOn },

@@ -5,7 +5,7 @@ import { annotations, operatorName } from '../../fleet/model/names.ts';
 import type { Operator } from '../../fleet/model/objects.ts';
 import { parsePause, type Pause, pauseAnnotation } from '../../fleet/model/pause.ts';
 import { parseMetadata } from '../../fleet/parse/metadata.ts';
-import { parseOperatorCondition } from '../../fleet/parse/operator-condition.ts';
+import { isUpgradeHold, parseOperatorCondition, upgradeHoldReason } from '../../fleet/parse/operator-condition.ts';
 import { parseOperatorDeployment, parseOperatorPod } from '../../fleet/parse/operator.ts';
 import { type Api, watchUntil } from '../client/api.ts';
 import { paths } from '../client/paths.ts';
@@ -125,8 +125,6 @@ export async function resumeHealthCheck(api: Api, name: string, holder: Holder):
   await leave(api, paths.healthChecks(name), holder, () => marked(null, { [annotations.healthCheckPaused]: null }));
 }
 
-const upgradeHoldReason = 'OcWindowsAtWork';
-
 /** The operator rewrites the `conditions` of its OperatorCondition, but never the `overrides`, which OLM prefers. */
 export async function holdUpgrade(api: Api, name: string, holder: Holder): Promise<void> {
   await updateObject(api, paths.operatorConditions(holder.namespace, name), (raw) => {
@@ -147,7 +145,7 @@ export async function holdUpgrade(api: Api, name: string, holder: Holder): Promi
 
 export async function releaseUpgrade(api: Api, name: string, holder: Holder): Promise<void> {
   await leave(api, paths.operatorConditions(holder.namespace, name), holder, (_, raw) => {
-    const overrides = parseOperatorCondition(raw).overrides.filter(({ reason }) => reason !== upgradeHoldReason);
+    const overrides = parseOperatorCondition(raw).overrides.filter((override) => !isUpgradeHold(override));
     return { ...marked(null), spec: { overrides: overrides.length > 0 ? overrides : null } };
   });
 }

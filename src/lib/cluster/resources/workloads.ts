@@ -23,9 +23,10 @@ function whole(...names: string[]): Fields {
 const statusFields = whole('name', 'image', 'ready', 'restartCount', 'state', 'lastState');
 const securityContext: Fields = { runAsUser: true, windowsOptions: whole('runAsUserName', 'hostProcess') };
 const containerFields: Fields = {
-  ...whole('name', 'image'),
+  ...whole('name', 'image', 'restartPolicy'),
   securityContext,
-  resources: whole('limits'),
+  resources: whole('limits', 'requests'),
+  ports: whole('hostPort', 'protocol'),
   volumeMounts: whole('name', 'mountPath', 'subPath'),
 };
 const podFields: Fields = {
@@ -35,8 +36,8 @@ const podFields: Fields = {
     annotations: whole('kubernetes.io/config.mirror'),
   },
   spec: {
-    ...whole('nodeName', 'nodeSelector', 'tolerations', 'os', 'hostNetwork', 'runtimeClassName'),
-    affinity: whole('nodeAffinity'),
+    ...whole('nodeName', 'nodeSelector', 'tolerations', 'os', 'hostNetwork', 'runtimeClassName', 'overhead'),
+    affinity: { nodeAffinity: true, podAntiAffinity: whole('requiredDuringSchedulingIgnoredDuringExecution') },
     securityContext,
     containers: containerFields,
     initContainers: containerFields,

@@ -20,6 +20,8 @@ export const hostReportSchema = v.object({
     }),
   ),
   facts: v.optional(hostFactsSchema),
+  /** The hash of the key that logged in, or `agent` if that key was refused and one of the SSH agent's was not. */
+  loggedInWith: v.optional(v.string()),
   /** The host's clock minus the API server's. */
   clockSkewMs: v.optional(v.number()),
   /** The paths that are missing or different. Absent when `filesUnknown` says why they could not be compared. */

@@ -15,6 +15,8 @@ export const labels = {
   byoh: `${operatorPrefix}byoh`,
   upgrading: `${operatorPrefix}upgrading`,
   ignore: `${operatorPrefix}ignore`,
+  allowUpgrade: `${operatorPrefix}allow-upgrade`,
+  csiConfigured: `${operatorPrefix}configured-with-csi`,
 } as const;
 
 export const annotations = {

@@ -47,6 +47,12 @@ export interface Condition {
   since?: number;
 }
 
+export interface Taint {
+  key?: string;
+  value?: string;
+  effect?: string;
+}
+
 export interface Node extends Metadata {
   addresses: readonly Address[];
   unschedulable: boolean;
@@ -63,6 +69,10 @@ export interface Node extends Metadata {
   kubeletVersion?: string;
   kernelVersion?: string;
   osImage?: string;
+  taints?: readonly Taint[];
+  /** What it has for pods, as quantities by resource. */
+  allocatable?: Readonly<Record<string, string>>;
+  hasAttachedVolumes?: boolean;
 }
 
 /** A key of the `windows-instances` ConfigMap. `username` is absent when the operator could not parse `value`. */

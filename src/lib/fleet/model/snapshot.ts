@@ -4,6 +4,7 @@ import { type MirrorRule, parseMirrorRules } from '../desired/files/inputs.ts';
 import { type Endpoints, monitoringEnabled, parseEndpoints } from '../desired/metrics-endpoints.ts';
 import { describeOperator, type OperatorObjects, withVersionOfNodes } from '../operator/describe.ts';
 import { type LogEntry, parseOperatorLog } from '../operator/log.ts';
+import type { Upgrade } from '../operator/upgrade.ts';
 import {
   type HybridOverlay,
   type Network,
@@ -11,12 +12,14 @@ import {
   parseInfrastructure,
   parseNetwork,
 } from '../parse/cluster-config.ts';
+import { parseClusterUpgradeBar } from '../parse/cluster-upgradeable.ts';
 import { instancesName, parseEntries } from '../parse/config-maps.ts';
 import { parseCsr } from '../parse/csr.ts';
 import { parseHostLease } from '../parse/lease.ts';
 import { parseHealthCheck, parseMachine } from '../parse/machine.ts';
 import { parseMetadata } from '../parse/metadata.ts';
 import { parseNode } from '../parse/node.ts';
+import type { OperatorCondition } from '../parse/operator-condition.ts';
 import { type Budget, parseBudget, parsePod, type Pod } from '../parse/pod.ts';
 import { parseAs } from '../parse/schema.ts';
 import { withRefusals } from '../rules/csr-review.ts';
@@ -106,6 +109,8 @@ export interface Parts {
   network: Network;
   hybridOverlay: HybridOverlay;
   openShiftVersion: string;
+  /** Why the ClusterVersion has Upgradeable=False, or `null`. */
+  clusterUpgradeBar: string | null;
   apiVersion: string;
   monitoring: boolean;
   endpoints: Endpoints | null;
@@ -127,6 +132,10 @@ export interface Parts {
   serviceLogs: RawParts['serviceLogs'];
   /** By the host's name. */
   reports: Record<string, HostReport>;
+  /** Only `preflight --upgrade` has these two. */
+  upgrade: Upgrade;
+  /** `null` if OLM has given the operator none. */
+  operatorCondition: OperatorCondition | null;
 }
 
 export interface Snapshot {
@@ -183,6 +192,7 @@ export async function toSnapshot(
       'ClusterVersion',
       (found) => parseAs('ClusterVersion', clusterVersionSchema, found).status.desired.version,
     ),
+    clusterUpgradeBar: one(raw.clusterVersion, 'ClusterVersion', parseClusterUpgradeBar),
     apiVersion: one(
       raw.apiVersion,
       'version',

@@ -19,6 +19,10 @@ const features = {
   containerd: { from: '6' },
   /** Before this, a Machine whose Node has another version is deleted. */
   upgradesInPlace: { from: '6.0.1' },
+  /** Before this, its drain fails at a pod that has no controller, or is a DaemonSet's. */
+  drainsByForce: { from: '7.1' },
+  /** Before this, its drain fails at a pod that has an emptyDir. */
+  drainsEmptyDirs: { from: '7.2.1', except: ['8.0.0', '8.0.1', '8.1.0'] },
   wicd: { from: '7' },
   /** Before these, the operator does it itself. */
   wicdRunsContainerd: { from: '7.1' },

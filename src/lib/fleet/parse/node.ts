@@ -3,16 +3,19 @@ import { annotations, cloudTaint, labels } from '../model/names.ts';
 import type { Node } from '../model/objects.ts';
 import { redact } from '../rules/redact.ts';
 import { parseMetadata, writerOf } from './metadata.ts';
+import { quantities } from './quantity.ts';
 import { addresses, listOf, parseAs, section, text, time } from './schema.ts';
 
 const schema = v.object({
   spec: section({
     unschedulable: v.nullish(v.boolean(), false),
     providerID: text,
-    taints: listOf(v.object({ key: text, timeAdded: time })),
+    taints: listOf(v.object({ key: text, value: text, effect: text, timeAdded: time })),
   }),
   status: section({
     addresses,
+    allocatable: quantities,
+    volumesAttached: listOf(v.unknown()),
     conditions: listOf(
       v.object({ type: v.string(), status: v.string(), reason: text, message: text, lastTransitionTime: time }),
     ),
@@ -41,6 +44,9 @@ export function parseNode(raw: unknown): Node {
     upgradingSince: since('labels', labels.upgrading),
     rebootRequiredSince: since('annotations', annotations.rebootRequired),
     cloudTainted: spec.taints.some(({ key }) => key === cloudTaint),
+    taints: spec.taints,
+    allocatable: status.allocatable,
+    hasAttachedVolumes: status.volumesAttached.length > 0,
     providerId: spec.providerID,
     conditions: status.conditions.map(({ type, status, reason, message, lastTransitionTime }) => ({
       type,

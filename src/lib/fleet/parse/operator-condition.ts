@@ -8,13 +8,13 @@ export interface OperatorCondition extends Metadata {
   /** The operator's own word: false while any of its controllers is at work or failing. */
   upgradeable?: { value: boolean; since: number };
   /** As stored, so that they can be written back. They win over the operator's own. */
-  overrides: readonly { type?: string; reason?: string }[];
+  overrides: readonly { type?: string; status?: string; reason?: string }[];
 }
 
 const schema = v.object({
   spec: section({
     conditions: listOf(v.object({ type: text, status: text, lastTransitionTime: time })),
-    overrides: listOf(v.looseObject({ type: text, reason: text })),
+    overrides: listOf(v.looseObject({ type: text, status: text, reason: text })),
   }),
 });
 
@@ -26,4 +26,11 @@ export function parseOperatorCondition(raw: unknown): OperatorCondition {
     upgradeable: own && { value: own.status === 'True', since: own.lastTransitionTime ?? 0 },
     overrides,
   };
+}
+
+export const upgradeHoldReason = 'OcWindowsAtWork';
+
+/** Whether an override is this plugin's own. */
+export function isUpgradeHold({ reason }: OperatorCondition['overrides'][number]): boolean {
+  return reason === upgradeHoldReason;
 }

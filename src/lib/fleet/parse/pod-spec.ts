@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { amountOf } from './quantity.ts';
 import { listOf, section, text } from './schema.ts';
 
 /** With what it inherits from the pod's securityContext. */
@@ -74,13 +75,7 @@ export function parsePodSpec(raw: unknown): PodSpec {
   };
 }
 
-const factors: Partial<Record<string, number>> = {
-  ...{ '': 1, m: 1e-3, k: 1e3, M: 1e6, G: 1e9, T: 1e12 },
-  ...{ Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 },
-};
-
 /** In bytes or cores. No limit, which a limit of 0 also means, is `Infinity`. */
 export function limitOf(quantity = ''): number {
-  const [, number, unit = ''] = /^([\d.]+(?:e\d+)?)([a-zA-Z]{0,2})$/.exec(quantity) ?? [];
-  return Number(number) * (factors[unit] ?? NaN) || Infinity;
+  return amountOf(quantity) || Infinity;
 }

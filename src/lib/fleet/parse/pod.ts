@@ -3,6 +3,7 @@ import { labels } from '../model/names.ts';
 import type { Metadata } from '../model/objects.ts';
 import type { Selector } from '../rules/label-selector.ts';
 import { parseMetadata } from './metadata.ts';
+import { parsePodDemand, type PodDemand } from './pod-demand.ts';
 import { parsePodSpec, type PodSpec } from './pod-spec.ts';
 import { labelSelector, listOf, parseAs, section, text, textMap, time } from './schema.ts';
 
@@ -58,9 +59,11 @@ export interface Pod extends Metadata {
   /** False where the kubelet is too old to say. */
   hasSandbox: boolean;
   ready: boolean;
+  unreadySince?: number;
   /** The init containers come first. */
   containers: readonly ContainerStatus[];
   spec: PodSpec;
+  demand: PodDemand;
 }
 
 export interface Budget extends Metadata {
@@ -68,6 +71,22 @@ export interface Budget extends Metadata {
   /** Absent when it covers no pod. */
   selector?: Selector;
   disruptionsAllowed: number;
+  /** A count or a percentage. A budget has one of the two. */
+  minAvailable?: number | string;
+  maxUnavailable?: number | string;
+  /** Its `unhealthyPodEvictionPolicy` is AlwaysAllow. */
+  releasesUnready: boolean;
+  expectedPods: number;
+  currentHealthy: number;
+  desiredHealthy: number;
+  /** Its status is of an earlier spec, and the API server allows no disruption until that changes. */
+  isStale: boolean;
+  /** When it last stopped allowing disruptions. */
+  exhaustedSince?: number;
+  /** Why its controller cannot count its pods. */
+  failure?: string;
+  /** As `Kind name`, the object whose controller would undo a change to it. */
+  owner?: string;
 }
 
 export const buildLabel = 'node.kubernetes.io/windows-build';
@@ -87,10 +106,14 @@ const requirements = listOf(
     values: listOf(v.string()),
   }),
 );
+const ownerReferences = listOf(
+  v.object({ apiVersion: text, kind: text, name: text, controller: v.nullish(v.boolean()) }),
+);
+const conditions = listOf(v.object({ ...why, type: text, status: text, lastTransitionTime: time }));
 const podSchema = v.object({
   metadata: section({
     namespace: v.nullish(v.string(), ''),
-    ownerReferences: listOf(v.object({ apiVersion: text, kind: text, name: text, controller: v.nullish(v.boolean()) })),
+    ownerReferences,
     finalizers: listOf(v.string()),
     deletionGracePeriodSeconds: v.nullish(v.number()),
   }),
@@ -113,7 +136,7 @@ const podSchema = v.object({
   status: section({
     ...why,
     phase: text,
-    conditions: listOf(v.object({ ...why, type: text, status: text, lastTransitionTime: time })),
+    conditions,
     containerStatuses: statuses,
     initContainerStatuses: statuses,
   }),
@@ -157,6 +180,7 @@ export function parsePod(raw: unknown): Pod {
     hasEmptyDir: spec.volumes.some(({ emptyDir }) => emptyDir !== undefined),
     hostNetwork: spec.hostNetwork,
     spec: parsePodSpec(raw),
+    demand: parsePodDemand(raw),
     os: spec.os.name,
     wantsWindows: spec.os.name === 'windows' || nodeSelectors.every(selectsWindows),
     nodeSelectors,
@@ -166,6 +190,7 @@ export function parsePod(raw: unknown): Pod {
     unscheduled: condition('PodScheduled', 'False'),
     hasSandbox: condition('PodReadyToStartContainers', 'True') !== undefined,
     ready: condition('Ready', 'True') !== undefined,
+    unreadySince: condition('Ready', 'False')?.lastTransitionTime,
     containers: [...status.initContainerStatuses, ...status.containerStatuses].map(({ state, lastState, ...rest }) => ({
       ...rest,
       ...state,
@@ -174,13 +199,42 @@ export function parsePod(raw: unknown): Pod {
   };
 }
 
+const tally = v.nullish(v.number(), 0);
+const share = v.nullish(v.union([v.number(), v.string()]));
 const budgetSchema = v.object({
-  metadata: section({ namespace: v.nullish(v.string(), '') }),
-  spec: section({ selector: v.nullish(labelSelector) }),
-  status: section({ disruptionsAllowed: v.nullish(v.number(), 0) }),
+  metadata: section({ namespace: v.nullish(v.string(), ''), generation: tally, ownerReferences }),
+  spec: section({
+    selector: v.nullish(labelSelector),
+    minAvailable: share,
+    maxUnavailable: share,
+    unhealthyPodEvictionPolicy: text,
+  }),
+  status: section({
+    disruptionsAllowed: tally,
+    expectedPods: tally,
+    currentHealthy: tally,
+    desiredHealthy: tally,
+    observedGeneration: tally,
+    conditions,
+  }),
 });
 
 export function parseBudget(raw: unknown): Budget {
   const { metadata, spec, status } = parseAs('PodDisruptionBudget', budgetSchema, raw);
-  return { ...parseMetadata(raw), namespace: metadata.namespace, selector: spec.selector ?? undefined, ...status };
+  const { conditions, observedGeneration, ...counts } = status;
+  const exhausted = conditions.find(({ type, status }) => type === 'DisruptionAllowed' && status === 'False');
+  const owner = metadata.ownerReferences.find(({ controller }) => controller);
+  return {
+    ...parseMetadata(raw),
+    ...counts,
+    namespace: metadata.namespace,
+    selector: spec.selector ?? undefined,
+    minAvailable: spec.minAvailable ?? undefined,
+    maxUnavailable: spec.maxUnavailable ?? undefined,
+    releasesUnready: spec.unhealthyPodEvictionPolicy === 'AlwaysAllow',
+    isStale: observedGeneration < metadata.generation,
+    exhaustedSince: exhausted?.lastTransitionTime,
+    failure: exhausted?.reason === 'SyncFailed' ? (exhausted.message ?? exhausted.reason) : undefined,
+    owner: owner && `${owner.kind} ${owner.name}`,
+  };
 }

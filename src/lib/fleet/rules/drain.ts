@@ -41,7 +41,7 @@ export function podName({ namespace, name }: Pod): string {
   return `${namespace}/${name}`;
 }
 
-function isFinished({ phase }: Pod): boolean {
+export function isFinished({ phase }: Pod): boolean {
   return phase === 'Succeeded' || phase === 'Failed';
 }
 
@@ -112,7 +112,7 @@ export function drainList(pods: readonly Pod[], setting: DrainSetting): Omit<Dra
   };
 }
 
-function guards({ namespace, selector }: Budget, pod: Pod): boolean {
+export function guards({ namespace, selector }: Budget, pod: Pod): boolean {
   return namespace === pod.namespace && selector !== undefined && matchesSelector(selector, pod);
 }
 

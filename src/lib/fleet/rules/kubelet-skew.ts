@@ -17,7 +17,7 @@ export function kubeletSkew(kubelet: string, apiServer: string): Skew | undefine
   return { unsupported, description: `the kubelet is 1.${own} and the API server is 1.${cluster}${policy}` };
 }
 
-function minorOf(version: string): number | undefined {
+export function minorOf(version: string): number | undefined {
   const minor = /(?:^|\s)v?1\.(\d+)/.exec(version)?.[1];
   return minor === undefined ? undefined : Number(minor);
 }
