@@ -4,6 +4,7 @@
 #                            It reads the hosts' key, and so is an administrator of every Windows node.
 #   oc-windows-change        all the rest. It can approve client certificates, which is close to cluster-admin.
 #                            It also has nodes/proxy, with which logs and gather read from a kubelet when SSH is broken.
+#                            It can change the hosts' key, which rotate-key needs.
 # Under WMCO 7.0 to 9.0.2, and 10.15.0 to 10.15.2, only oc-windows-change can compare a host's files: see guide.md.
 # If the operator is in another namespace, change that name here, and pass -n to the plugin.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -144,6 +145,7 @@ rules:
   - { apiGroups: ['operators.coreos.com'], resources: [operatorconditions], verbs: [get, patch] }
   - { apiGroups: [''], resources: [endpoints, configmaps], verbs: [create, patch] }
   - { apiGroups: [''], resources: [secrets], verbs: [create, list, watch] }
+  - { apiGroups: [''], resources: [secrets], verbs: [patch], resourceNames: [cloud-private-key] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

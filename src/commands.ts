@@ -21,6 +21,7 @@ export { default as reboot } from './commands/reboot.ts';
 export { default as reconfigure } from './commands/reconfigure.ts';
 export { default as repair } from './commands/repair.ts';
 export { default as restart } from './commands/restart.ts';
+export { default as 'rotate-key' } from './commands/rotate-key.ts';
 export { default as ssh } from './commands/ssh.ts';
 export { default as status } from './commands/status.ts';
 export { default as uncordon } from './commands/uncordon.ts';

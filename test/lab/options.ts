@@ -1,5 +1,5 @@
-import { generateKeyPairSync } from 'node:crypto';
 import type { LabPlatform } from './cluster/platforms.ts';
+import { newPrivateKey } from './operator/keys.ts';
 import { type Release, type ReleaseName, releases } from './release/index.ts';
 import type { ScenarioName } from './scenarios/index.ts';
 import type { Timings } from './windows/index.ts';
@@ -35,11 +35,6 @@ export interface LabOptions {
 export interface Settings extends Required<LabOptions> {
   release: Release;
   privateKey: Buffer;
-}
-
-function newPrivateKey(): string {
-  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-  return privateKey.export({ type: 'sec1', format: 'pem' }).toString();
 }
 
 export function withDefaults(options: LabOptions): Settings {

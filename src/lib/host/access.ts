@@ -35,6 +35,8 @@ interface HostFlags {
   username?: string;
   address?: string;
   forgetHostKey?: boolean;
+  /** Only these are tried, in order, and not ssh-agent's. */
+  keys?: readonly PrivateKey[];
 }
 
 export interface AccessOptions extends HostFlags {
@@ -59,8 +61,11 @@ export class Access {
   readonly #sessions: Session[] = [];
   /** By the host's name. */
   readonly #reportedKeys = new Map<string, Subject['reported']>();
+  /** What has been said of routes, which a further login to the same host does not repeat. */
+  readonly #noted = new Set<string>();
   #clusterKey?: Promise<PrivateKey>;
   #identity?: Promise<PrivateKey>;
+  #keys?: readonly PrivateKey[];
 
   constructor(context: Context, operator: Operator, platform: Platform, options: AccessOptions) {
     const { api, terminal, dataDir } = context;
@@ -94,6 +99,11 @@ export class Access {
 
   clusterKey(): Promise<PrivateKey> {
     return (this.#clusterKey ??= readClusterKey(this.#context.api, this.#operator.namespace));
+  }
+
+  /** For while the cluster's key changes: later logins to hosts try only these keys, in order. */
+  logInWith(keys: readonly PrivateKey[]): void {
+    this.#keys = keys;
   }
 
   /** The user that the operator logs in as. Undefined where nothing in the cluster tells. */
@@ -131,8 +141,9 @@ export class Access {
     const { api, terminal } = this.#context;
     const address = addressOf(host, flags);
     const title = titleOf(host, address);
-    const [key, pinned, user] = await Promise.all([
-      flags.identity === undefined ? this.clusterKey() : this.#loginKey(),
+    const chosen = flags.keys ?? this.#keys;
+    const [keys, pinned, user] = await Promise.all([
+      chosen ?? Promise.all([flags.identity === undefined ? this.clusterKey() : this.#loginKey()]),
       readPinnedHostKey(api, this.#operator.namespace, host, address),
       flags.username ?? this.#userOf(host),
     ]);
@@ -161,7 +172,9 @@ export class Access {
       tried = opened.route;
       try {
         const connection = await Connection.open(opened.socket, { user, methods, trust }, title, signal);
-        if (route !== opened.route) terminal.note(`Reached ${title} ${opened.route.name}, as ${user}`);
+        const reached = `Reached ${title} ${opened.route.name}, as ${user}`;
+        if (!this.#noted.has(reached)) terminal.note(reached);
+        this.#noted.add(reached);
         route = opened.route;
         return connection;
       } catch (error) {
@@ -174,13 +187,16 @@ export class Access {
       }
     };
     const logIn = async (signal: AbortSignal): Promise<Login> => {
-      const byKey = await attempt([{ type: 'publickey', username: user, key: key.openSsh }], signal);
-      if (byKey) return { connection: byKey, route: route?.name ?? '', keyHash: key.keyHash };
+      for (const { openSsh, keyHash } of keys) {
+        const byKey = await attempt([{ type: 'publickey', username: user, key: openSsh }], signal);
+        if (byKey) return { connection: byKey, route: route?.name ?? '', keyHash };
+      }
       // On a connection of its own, so that we always know whether it was the key that got us in.
-      const agent = flags.identity === undefined ? agentMethods(user) : [];
+      const agent = flags.identity === undefined && !chosen ? agentMethods(user) : [];
       const byAgent = agent.length > 0 ? await attempt(agent, signal) : undefined;
       if (byAgent) return { connection: byAgent, route: route?.name ?? '' };
-      throw new LoginRefused(`cannot log in to ${title} as ${user}: the host refused the key in ${key.origin}`, {
+      const origins = keys.map(({ origin }) => origin).join(', and that in ');
+      throw new LoginRefused(`cannot log in to ${title} as ${user}: the host refused the key in ${origins}`, {
         hints: [
           ...ifStranger(),
           (host.machine ?? host.node)

@@ -1,8 +1,13 @@
-import { createHash } from 'node:crypto';
+import { createHash, generateKeyPairSync } from 'node:crypto';
 import * as openpgp from 'openpgp';
 import sshpk from 'sshpk';
 
 const MARKER = '<wmcoMarker>';
+
+export function newPrivateKey(): string {
+  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  return privateKey.export({ type: 'sec1', format: 'pem' }).toString();
+}
 
 export function publicKeyLine(privateKey: Buffer): string {
   const key = sshpk.parsePrivateKey(privateKey.toString().replaceAll('\r', ''), 'auto').toPublic();

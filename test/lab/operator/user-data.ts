@@ -1,4 +1,4 @@
-import { type Node, type Secret, toBase64 } from '../api/objects.ts';
+import { addressesOf, type Node, type Secret, type Strings, toBase64 } from '../api/objects.ts';
 import { MACHINE_NAMESPACE, paths } from '../api/paths.ts';
 import { encryptUsername, keyHash, publicKeyLine } from './keys.ts';
 import { BYOH, INSTANCES, KEY_HASH, OS_ID, USER_DATA, USERNAME } from './names.ts';
@@ -15,11 +15,24 @@ export async function reconcileUserData(run: Run): Promise<void> {
     return void (await run.api.create(paths.secrets(MACHINE_NAMESPACE), { metadata: { name: USER_DATA }, data }));
   if (secret.data?.userData === data.userData) return;
   const entries = run.cluster.seen.configMaps.get(INSTANCES)?.data ?? {};
-  for (const { metadata, status } of await run.api.list<Node>(`${paths.nodes()}?labelSelector=${OS_ID}%3DWindows`)) {
-    const user = status.addresses?.map(({ address }) => entries[address]?.replace('username=', '')).find(Boolean);
-    const renewed = metadata.labels?.[BYOH] &&
-      user && { [KEY_HASH]: keyHash(key), [USERNAME]: await encryptUsername(user, key) };
-    await mark(run, metadata.name, { annotations: renewed || { [KEY_HASH]: '' } });
+  for (const node of await run.api.list<Node>(`${paths.nodes()}?labelSelector=${OS_ID}%3DWindows`)) {
+    const { name, labels = {}, annotations = {} } = node.metadata;
+    if (!(BYOH in labels)) await mark(run, name, { annotations: { [KEY_HASH]: '' } });
+    else if (annotations[KEY_HASH] !== keyHash(key)) {
+      const username = await encryptUsername(userIn(entries, node), key);
+      await mark(run, name, { annotations: { [KEY_HASH]: keyHash(key), [USERNAME]: username } });
+    }
   }
   await run.api.patch(paths.secrets(MACHINE_NAMESPACE, USER_DATA), { data });
+}
+
+/** No name is resolved here. The error leaves the later Nodes, and the user data, as they were. */
+function userIn(entries: Strings, node: Node): string {
+  const value = addressesOf(node)
+    .map((address) => entries[address])
+    .find(Boolean);
+  if (value !== undefined) return value.replace('username=', '');
+  throw new Error(
+    `unable to retrieve expected username annotation: unable to find instance associated with node ${node.metadata.name}`,
+  );
 }

@@ -1,3 +1,4 @@
+import { tolerate } from '../api/client.ts';
 import { paths } from '../api/paths.ts';
 import { catchUp } from '../cluster/cluster.ts';
 import { createMachine, WINDOWS_SET } from '../cluster/machines.ts';
@@ -7,7 +8,7 @@ import type { Instance } from '../operator/host-work.ts';
 import { generations } from '../operator/instance.ts';
 
 import { publishServices } from '../operator/services-map.ts';
-import { DESIRED_VERSION, VERSION, WICD } from '../operator/names.ts';
+import { DESIRED_VERSION, INSTANCES, VERSION, WICD } from '../operator/names.ts';
 import type { Release } from '../release/index.ts';
 
 const MINUTES = 60_000;
@@ -37,6 +38,21 @@ export async function addNode(lab: Lab, name: string, release: Release = lab.set
   if (release !== lab.settings.release) return;
   troubles.overlooked.delete(name);
   await lab.api.patchStatus(paths.machines(name), { lastUpdated: new Date().toISOString() });
+}
+
+/** Adds an entry for a host, and so has the operator configure it. */
+export async function addEntry(lab: Lab, address: string, user = 'Administrator'): Promise<void> {
+  const { namespace } = lab.settings;
+  await lab.api.create(paths.configMaps(namespace), { metadata: { name: INSTANCES } }).catch(tolerate(409));
+  await lab.api.patch(paths.configMaps(namespace, INSTANCES), { data: { [address]: `username=${user}` } });
+}
+
+/** A server of the user's own, which the operator has made a node. */
+export async function addByohNode(lab: Lab, name: string): Promise<void> {
+  const host = await lab.cluster.hosts.start({ name });
+  await addEntry(lab, host.address);
+  await lab.ready(name);
+  await lab.settle();
 }
 
 /** Removes `version`, and what would make WICD write it again. */

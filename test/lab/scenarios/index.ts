@@ -1,15 +1,18 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { hasCondition, type Node } from '../api/objects.ts';
 import { paths } from '../api/paths.ts';
 import type { Lab } from '../lab.ts';
 import { claimNode, put } from '../operator/host-work.ts';
 import { generations } from '../operator/instance.ts';
 import { EXPORTER } from '../operator/names.ts';
+import { newPrivateKey } from '../operator/keys.ts';
 import type { LabOptions } from '../options.ts';
 import { patchedProgram } from '../programs/index.ts';
 import { payloadFiles, withVersion } from '../release/index.ts';
 import { waitFor } from '../wait.ts';
 import { expireKubeletCertificates, fillDisk, loseAddress, makeHnsStale } from './host-faults.ts';
-import { addMachine, addNode, loseVersion } from './hosts.ts';
+import { addByohNode, addMachine, addNode, loseVersion } from './hosts.ts';
 import { failWithOldKubelet, keepOldOverlay } from './wmcb.ts';
 
 export interface Scenario {
@@ -143,6 +146,13 @@ const SCENARIOS = {
   byoh: {
     about: 'win-a to win-e are bare servers, at 198.18.0.1 to 5, that the cluster does not know',
     build: (lab) => Promise.all([...'abcde'].map((letter) => lab.cluster.hosts.start({ name: `win-${letter}` }))),
+  },
+  'new-key': {
+    about: 'win-a is a BYOH node, win-b a Machine, and the file new-key in the home folder is another private key',
+    async build(lab) {
+      writeFileSync(join(lab.laptop.home, 'new-key'), newPrivateKey());
+      await besideHealthy((lab) => addByohNode(lab, 'win-a'))(lab);
+    },
   },
   'private-network': {
     about: 'as new-machine, and the hosts refuse the direct route',

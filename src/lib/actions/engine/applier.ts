@@ -147,7 +147,7 @@ export class Applier {
   async #record({ id, summary }: Change, failed: boolean): Promise<void> {
     const [{ host, nodeName, name }, { context, user, action }] = [this.#target, this.#options];
     const message = `${user}, running oc-windows ${action.name} as ${this.#lease.holder}: ${summary}${failed ? ': failed' : ''}`;
-    const event = { host, node: nodeName ?? name, id, message, failed };
+    const event = { host, node: nodeName ?? name, id, message, failed, operatorNamespace: context.operator.namespace };
     await within(5000, undefined, (signal) => recordEvent(context.apiWithoutRetry.withSignal(signal), event)).catch(
       (error: unknown) =>
         context.terminal.warnOnce('event', `this run's changes are not all recorded as Events: ${messageOf(error)}`),

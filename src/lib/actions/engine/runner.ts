@@ -118,7 +118,7 @@ async function confirm({ terminal, options }: ClusterContext, plans: readonly Pl
   if (!(await terminal.confirm('Go ahead?'))) throw new PluginError('the plan was not confirmed');
 }
 
-function plannedResult({ target: { name }, plan: { changes, warnings }, error }: Planned): HostResult {
+export function plannedResult({ target: { name }, plan: { changes, warnings }, error }: Planned): HostResult {
   const outcome = error ? 'failed' : changes.length > 0 ? 'planned' : 'unchanged';
   return { name, outcome, changes: changes.map((each) => resultOf(each, 'planned')), warnings, seconds: 0, error };
 }

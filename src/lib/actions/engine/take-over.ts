@@ -2,8 +2,9 @@ import { paths } from '../../cluster/client/paths.ts';
 import { touchObject } from '../../cluster/client/update.ts';
 import { setIgnored } from '../../cluster/resources/machines.ts';
 import { attempt } from '../../cluster/snapshot.ts';
-import { describeUndo, type HostLease, maintenanceIn, type Undo } from '../../fleet/model/host-lease.ts';
-import { operatorName } from '../../fleet/model/names.ts';
+import { keyHolder } from '../../fleet/keys/rotation.ts';
+import { describeUndo, type HostLease, leaseName, maintenanceIn, type Undo } from '../../fleet/model/host-lease.ts';
+import { keySecretName, operatorName } from '../../fleet/model/names.ts';
 import { isHostBusy, revokeTokens } from '../../host/operations/revoke.ts';
 import { inspectWork } from '../../host/operations/task.ts';
 import type { Change, ChangeContext } from './action.ts';
@@ -20,6 +21,8 @@ export function takeOver({ holder, record }: Pick<HostLease, 'holder' | 'record'
     ],
     async apply(context) {
       for (const undo of context.lease.undo) await outdateWrites(context, undo);
+      const { api, lease } = context;
+      if (lease.name === leaseName(keyHolder)) await touchObject(api, paths.secrets(lease.namespace, keySecretName));
       await revokeScripts(context);
       await requireNoTask(context);
     },

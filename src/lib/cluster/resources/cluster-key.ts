@@ -13,7 +13,7 @@ import type { Api } from '../client/api.ts';
 import { paths } from '../client/paths.ts';
 import { updateObject } from '../client/update.ts';
 
-const keyField = 'private-key.pem';
+export const keyField = 'private-key.pem';
 
 const withData = v.object({ data: v.nullish(v.record(v.string(), v.string()), {}) });
 
@@ -24,7 +24,7 @@ export async function readClusterKey(api: Api, namespace: string): Promise<Priva
 
 class KeyMissing extends PluginError {}
 
-function parseClusterKey(secret: unknown, namespace: string): PrivateKey {
+export function parseClusterKey(secret: unknown, namespace: string): PrivateKey {
   if (secret === undefined) {
     const create = ['create', 'secret', 'generic', keySecretName, '-n', namespace, `--from-file=${keyField}`];
     throw new KeyMissing(`there is no secret ${keySecretName} in namespace ${namespace}`, {

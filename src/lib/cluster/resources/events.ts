@@ -1,6 +1,7 @@
 import type { CoreV1Event } from '@kubernetes/client-node/dist/gen/models/CoreV1Event.js';
 import type { V1SelfSubjectReview } from '@kubernetes/client-node/dist/gen/models/V1SelfSubjectReview.js';
 import * as v from 'valibot';
+import { keyHolder } from '../../fleet/keys/rotation.ts';
 import { internalIp } from '../../fleet/model/hosts.ts';
 import type { Host } from '../../fleet/model/objects.ts';
 import type { Api } from '../client/api.ts';
@@ -28,15 +29,21 @@ export interface NodeEvent {
   id: string;
   message: string;
   failed: boolean;
+  operatorNamespace: string;
 }
 
-export async function recordEvent(api: Api, { host, node, id, message, failed }: NodeEvent): Promise<void> {
+export async function recordEvent(api: Api, event: NodeEvent): Promise<void> {
+  const { host, node, id, message, failed, operatorNamespace } = event;
   const now = new Date(api.now());
   const names = [node, host.entry?.address, host.address, internalIp(host.node?.addresses ?? [])].filter(Boolean);
-  await api.create(paths.events(namespace), {
+  const involvedObject: CoreV1Event['involvedObject'] =
+    host.name === keyHolder.name
+      ? { apiVersion: 'v1', kind: 'Secret', name: host.name, namespace: operatorNamespace }
+      : // The kubelet also gives the name as the UID: `describe` searches by that, and it works before the Node exists.
+        { apiVersion: 'v1', kind: 'Node', name: node, uid: node };
+  await api.create(paths.events(involvedObject.namespace ?? namespace), {
     metadata: { generateName: `${component}.`, annotations: { [namesAnnotation]: [...new Set(names)].join(' ') } },
-    // The kubelet also gives the name as the UID: `describe` searches by that, and it works before the Node exists.
-    involvedObject: { apiVersion: 'v1', kind: 'Node', name: node, uid: node },
+    involvedObject,
     type: failed ? 'Warning' : 'Normal',
     reason: reasonOf(id),
     message: message.slice(0, 1000),

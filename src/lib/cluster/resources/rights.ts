@@ -1,7 +1,7 @@
 import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node/dist/gen/models/V1SelfSubjectAccessReview.js';
 import * as v from 'valibot';
 import { ClusterAccessError } from '../../errors.ts';
-import { keySecretName, machineApiNamespace } from '../../fleet/model/names.ts';
+import { keySecretName, machineApiNamespace, userDataName } from '../../fleet/model/names.ts';
 import type { Operator } from '../../fleet/model/objects.ts';
 import { signers } from '../../fleet/rules/signers.ts';
 import type { Api } from '../client/api.ts';
@@ -41,6 +41,8 @@ export const rights = {
   /** A Node's key hash is compared with the private key before its version annotation is set. */
   checkHash: ({ namespace, contract }: Operator) =>
     contract.keyHash ? each(['get'], { resource: 'secrets', name: keySecretName, namespace }) : [],
+  changeKey: (namespace: string) => each(['get', 'patch'], { resource: 'secrets', name: keySecretName, namespace }),
+  readUserData: each(['get'], { resource: 'secrets', name: userDataName, namespace: machineApiNamespace }),
   deleteNode: each(['delete'], { resource: 'nodes' }),
   heartbeats: each(['list', 'watch'], {
     group: 'coordination.k8s.io',

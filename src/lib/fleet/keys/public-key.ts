@@ -22,3 +22,13 @@ export function parsePublicKey(wire: Buffer): HostKey | undefined {
 export function fingerprint({ base64 }: HostKey): string {
   return `SHA256:${createHash('sha256').update(base64, 'base64').digest('base64').replace(/=+$/, '')}`;
 }
+
+/** Of `<type> <base64>`. */
+export function splitKeyLine(line: string): HostKey {
+  const [type = '', base64 = ''] = line.split(' ');
+  return { type, base64 };
+}
+
+export function fingerprintOfLine(line: string): string {
+  return fingerprint(splitKeyLine(line));
+}

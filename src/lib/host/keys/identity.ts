@@ -5,8 +5,8 @@ import { fromHome } from '../ssh-config/tokens.ts';
 
 const largestFile = 1024 * 1024;
 
-/** The key that `-i` names. */
-export async function readIdentity(typed: string): Promise<PrivateKey> {
+/** The key that `-i`, or another part of the command line, names. */
+export async function readIdentity(typed: string, namedBy = '-i'): Promise<PrivateKey> {
   const path = fromHome(typed);
   let bytes: Buffer;
   try {
@@ -14,7 +14,7 @@ export async function readIdentity(typed: string): Promise<PrivateKey> {
     bytes = await readFile(path);
   } catch (error) {
     throw new UsageError(`cannot read the key ${typed}: ${systemReason(error)}`, {
-      hints: ['-i takes the path of a private key file.'],
+      hints: [`${namedBy} takes the path of a private key file.`],
     });
   }
   return parsePrivateKey(bytes, typed);

@@ -115,7 +115,7 @@ export class Jumps {
 
   async #methods(username: string, { identityFiles }: SshSettings): Promise<AnyAuthMethod[]> {
     const files = identityFiles.length > 0 ? identityFiles : usualKeys;
-    const keys = await Promise.allSettled([...files.map(readIdentity), this.#options.hostsKey()]);
+    const keys = await Promise.allSettled([...files.map((file) => readIdentity(file)), this.#options.hostsKey()]);
     const byKey = keys.flatMap((key): AnyAuthMethod[] =>
       key.status === 'fulfilled' ? [{ type: 'publickey', username, key: key.value.openSsh }] : [],
     );

@@ -5,6 +5,7 @@ import type { HostKey } from '../host.ts';
 import { findTool } from '../tools.ts';
 
 export const AUTHORIZED_KEYS = 'C:\\ProgramData\\ssh\\administrators_authorized_keys';
+export const SSHD_CONFIG = 'C:\\ProgramData\\ssh\\sshd_config';
 
 const KINDS = [['rsa', '-b', '2048'], ['ecdsa'], ['ed25519']];
 const keyFile = (kind: string | undefined): string => `C:\\ProgramData\\ssh\\ssh_host_${kind}_key`;
@@ -28,22 +29,28 @@ export function setAuthorizedKeys({ disk }: Computer, lines: string[]): void {
   disk.setAcl(AUTHORIZED_KEYS, { protected: true, trustees: ['SY', 'BA'] });
 }
 
-/** Windows' sshd ignores the file if anyone else has access to it. */
-export function heedsAuthorizedKeys({ disk }: Pick<Computer, 'disk'>): boolean {
-  return (
-    disk.exists(AUTHORIZED_KEYS) && disk.acl(AUTHORIZED_KEYS).trustees.every((each) => ['SY', 'BA'].includes(each))
-  );
+/** The file that sshd takes keys from. Without Windows' own block for administrators in its configuration, the user's. */
+export function heededKeysFile({ disk, home }: Pick<Computer, 'disk' | 'home'>): string | undefined {
+  if (disk.exists(SSHD_CONFIG) && !/^Match Group administrators/im.test(disk.read(SSHD_CONFIG))) {
+    const own = `${home}\\.ssh\\authorized_keys`;
+    return disk.exists(own) ? own : undefined;
+  }
+  // Windows' sshd ignores this one if anyone else has access to it.
+  const isPrivate =
+    disk.exists(AUTHORIZED_KEYS) && disk.acl(AUTHORIZED_KEYS).trustees.every((each) => ['SY', 'BA'].includes(each));
+  return isPrivate ? AUTHORIZED_KEYS : undefined;
 }
 
-export function accepts({ disk, options }: Computer, user: string, publicKeyLine: string): boolean {
-  if (user.toLowerCase() !== options.user.toLowerCase() || !heedsAuthorizedKeys({ disk })) return false;
+export function accepts({ disk, home, options }: Computer, user: string, publicKeyLine: string): boolean {
+  const file = heededKeysFile({ disk, home });
+  if (user.toLowerCase() !== options.user.toLowerCase() || file === undefined) return false;
   const { base64 } = parseKey(publicKeyLine);
   return (
     base64 !== '' &&
     disk
-      .read(AUTHORIZED_KEYS)
+      .read(file)
       .split('\n')
-      .some((line) => parseKey(line).base64 === base64)
+      .some((line) => !line.startsWith('#') && line.split(/\s+/).includes(base64))
   );
 }
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import type { Computer } from '../computer.ts';
 import { findNssWrapper, findTool, STAND_IN_ID, withoutRoot } from '../tools.ts';
-import { AUTHORIZED_KEYS, heedsAuthorizedKeys, HOST_KEY_FILES } from './keys.ts';
+import { heededKeysFile, HOST_KEY_FILES } from './keys.ts';
 import { SFTP_SUBSYSTEM } from './sftp.ts';
 
 export type SshdProcess = ChildProcessByStdio<Writable, Readable, null>;
@@ -36,7 +36,6 @@ export function prepareSshd(
   };
   const config = write('sshd_config', [
     ...HOST_KEY_FILES.map((file) => `HostKey "${disk.real(file)}"`),
-    `AuthorizedKeysFile "${disk.real(AUTHORIZED_KEYS)}"`,
     'AuthenticationMethods publickey',
     'StrictModes no',
     'PermitUserRC no',
@@ -50,19 +49,15 @@ export function prepareSshd(
   const sshd = [findTool('sshd', options.toolsBin), '-i', '-f', config, '-E', join(options.dir, 'sshd.log')];
   const [program = '', ...args] = withoutRoot(sshd);
 
+  const keysFile = (): string => {
+    const file = heededKeysFile({ disk, home });
+    return file === undefined ? 'none' : `"${disk.real(file)}"`;
+  };
+
   return (connection) =>
-    spawn(
-      program,
-      [
-        ...args,
-        ...(heedsAuthorizedKeys({ disk }) ? [] : ['-o', 'AuthorizedKeysFile none']),
-        '-o',
-        `SetEnv LAB_CONNECTION=${connection}`,
-      ],
-      {
-        env,
-        detached: true,
-        stdio: ['pipe', 'pipe', 'ignore'],
-      },
-    );
+    spawn(program, [...args, '-o', `AuthorizedKeysFile ${keysFile()}`, '-o', `SetEnv LAB_CONNECTION=${connection}`], {
+      env,
+      detached: true,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
 }
