@@ -6,6 +6,7 @@ import type { FrontRequest, Respond } from '../lab/front/requests.ts';
 import type { Lab } from '../lab/index.ts';
 import { payloadFiles } from '../lab/release/index.ts';
 import { expectAdopted, GO, happenings, plugin, scriptsOn, succeeds, troubles, type useLab, words } from './harness.ts';
+import { expectNobodyLockedOut, expectRotated, ROTATE, storedKey } from './key-rotation.ts';
 import { beginOutage, leaseExpired, said } from './strikes.ts';
 import { waitFor } from '../lab/wait.ts';
 
@@ -25,6 +26,7 @@ export const WALKS = [
   { scenario: 'disk-full', release: '10.17', command: 'repair win-a --only disk', changes: 1 },
   { scenario: 'certificate-expired', release: '10.17', command: 'repair win-a --only certificate', changes: 10 },
   { scenario: 'keys-emptied', release: '10.17', command: 'repair win-a --only ssh', changes: 1 },
+  { scenario: 'new-key', release: '10.17', command: ROTATE, changes: 10 },
 ] as const;
 export const FAULTS = [
   'SIGKILL',
@@ -52,12 +54,17 @@ function announcedIn({ method, path, body }: FrontRequest): string | undefined {
 export function strikeAt(lab: Lab, change: number, strike: Respond, onAnyRequest = false) {
   const state = { reached: [] as string[], struck: false };
   const strikes = () => state.reached.length >= change && !state.struck && (state.struck = true);
+  // A run may hold several Leases, and each renewal repeats that Lease's change.
+  const lastOn = new Map<string, string>();
   lab.host('win-a').events.on('powershell-start', () => !onAnyRequest && strikes() && strike(undefined!));
   lab.front.intercept(
     () => true,
     (request) => {
       const announced = announcedIn(request);
-      if (announced !== undefined && announced !== state.reached.at(-1)) return void state.reached.push(announced);
+      if (announced !== undefined && announced !== lastOn.get(request.path)) {
+        lastOn.set(request.path, announced);
+        return void state.reached.push(announced);
+      }
       const isEvent = /\/events$|reviews$/.test(request.path);
       const fits = onAnyRequest ? !isEvent : request.method !== 'GET' && announced === undefined;
       return fits && strikes() ? strike(request) : undefined;
@@ -74,6 +81,7 @@ async function stateOf(lab: Lab) {
     objects: [machines, nodes, healthChecks, deployments].flatMap((kind) =>
       kind.all().map(({ metadata, spec }) => [metadata.name, metadata.labels, metadata.annotations, spec]),
     ),
+    key: await storedKey(lab),
     downtime: happenings(lab, 'win-a', 'service-stopped', 'service-deleted', 'reboot').length,
   };
 }
@@ -92,7 +100,8 @@ const STRIKES: Record<Fault, (lab: Lab, running: Running, change: number) => Pro
     const asleep = new Promise<void>((resolve) => (wake = resolve));
     const state = strikeAt(lab, change, () => (running.child.kill('SIGSTOP'), asleep));
     await waitFor('the strike', () => state.struck || running.child.exitCode !== null, { timeoutMs: 300_000 });
-    await leaseExpired(lab);
+    for (const { metadata } of await lab.api.list(paths.leases(lab.settings.namespace)))
+      if (metadata.name.startsWith('oc-windows-')) await leaseExpired(lab, metadata.name.replace('oc-windows-', ''));
     await plugin(lab, `repair --only operator ${GO}`);
     const before = await stateOf(lab);
     wake();
@@ -131,7 +140,8 @@ export function walk(load: ReturnType<typeof useLab>, strikes: ReturnType<typeof
       expect(state.struck, stderr).toBe(true);
       expect(stderr).not.toMatch(/unexpected;/);
       await lab.settle();
-      expect(lab.losses).toEqual([]);
+      if (command === ROTATE) await expectNobodyLockedOut(lab);
+      else expect(lab.losses).toEqual([]);
       const neitherOldNorNew = files.filter(
         ({ target, content }) =>
           ![undefined, before.get(target), content.toString('base64')].includes(contentOf(target)),
@@ -144,7 +154,7 @@ export function walk(load: ReturnType<typeof useLab>, strikes: ReturnType<typeof
       expect((await troubles(lab)).includes('operator/left-paused')).toBe(leftToUndo);
 
       await succeeds(lab, `${command} ${GO}`);
-      await expectAdopted(lab);
+      await (command === ROTATE ? expectRotated(lab) : expectAdopted(lab));
       if (fault !== 'SIGKILL') expect(scriptsOn(lab.host('win-a'))).toEqual([]);
     },
   );

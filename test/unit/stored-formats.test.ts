@@ -9,6 +9,7 @@ import { afterAll, expect, test } from 'vitest';
 import { Checkpoint } from '../../src/lib/actions/engine/checkpoint.ts';
 import { readOffline } from '../../src/lib/bundle/offline.ts';
 import { readTurnClaims } from '../../src/lib/cluster/resources/turn-claims.ts';
+import { parseRotation } from '../../src/lib/fleet/keys/rotation.ts';
 import { finishingCommand, parseRecord } from '../../src/lib/fleet/model/host-lease.ts';
 import { taskRecordSchema } from '../../src/lib/fleet/model/host-task.ts';
 import { parsePause } from '../../src/lib/fleet/model/pause.ts';
@@ -45,6 +46,7 @@ const PAUSE = {
   replicas: 1,
   operator: { version: '4.0.0+a', image: 'wmco' },
 };
+const ROTATION = '{"version":1,"newKey":"ssh-ed25519 AAAAC3Nz+/==","oldKeys":["ecdsa-sha2-nistp256 AAAAE2Vj"]}';
 const BUNDLE = {
   'manifest.json': '{"kind":"oc-windows-bundle","version":1}',
   'cluster/nodes.json': '{"now":5,"value":[{"metadata":{"name":"win-a"}}]}',
@@ -65,6 +67,11 @@ test("version 1 of a Lease's record and of a pause is read whole, and a later on
   expect(parseRecord(JSON.stringify(RECORD))).toEqual(RECORD);
   expect(parsePause({ annotations: { 'oc-windows/pause': JSON.stringify(PAUSE) } } as never)).toEqual(PAUSE);
   expect(parseRecord(JSON.stringify({ ...RECORD, version: 2 }))).toBeUndefined();
+});
+
+test('version 1 of a change of key is read whole, and a later one is not guessed at', () => {
+  expect(parseRotation(ROTATION)).toEqual(JSON.parse(ROTATION));
+  expect(parseRotation(ROTATION.replace('"version":1', '"version":2'))).toBeUndefined();
 });
 
 test('version 1 of an accepted host key is read', async () => {
