@@ -6,7 +6,7 @@ import type { FrontRequest, Respond } from '../lab/front/requests.ts';
 import type { Lab } from '../lab/index.ts';
 import { payloadFiles } from '../lab/release/index.ts';
 import { expectAdopted, GO, happenings, plugin, scriptsOn, succeeds, troubles, type useLab, words } from './harness.ts';
-import { expectNobodyLockedOut, expectRotated, ROTATE, storedKey } from './key-rotation.ts';
+import { expectNobodyLockedOut, expectRotated, hasRotationNote, ROTATE, storedKey } from './key-rotation.ts';
 import { beginOutage, leaseExpired, said } from './strikes.ts';
 import { waitFor } from '../lab/wait.ts';
 
@@ -151,7 +151,9 @@ export function walk(load: ReturnType<typeof useLab>, strikes: ReturnType<typeof
       const leftToUndo = leases.some(
         ({ metadata }) => JSON.parse(metadata.annotations!['oc-windows/record']).undo.length > 0,
       );
-      expect((await troubles(lab)).includes('operator/left-paused')).toBe(leftToUndo);
+      const found = await troubles(lab);
+      expect(found.includes('operator/left-paused')).toBe(leftToUndo);
+      expect(found.includes('operator/key-rotation-unfinished')).toBe(await hasRotationNote(lab));
 
       await succeeds(lab, `${command} ${GO}`);
       await (command === ROTATE ? expectRotated(lab) : expectAdopted(lab));

@@ -16,6 +16,10 @@ export async function storedKey(lab: Lab) {
   return Buffer.from((await lab.api.read<Secret>(secretPath(lab))).data![KEY_FIELD], 'base64');
 }
 
+export async function hasRotationNote(lab: Lab) {
+  return 'oc-windows/key-rotation' in ((await lab.api.read(secretPath(lab))).metadata.annotations ?? {});
+}
+
 export const takes = (lab: Lab, name: string, key: Buffer) =>
   lab.host(name).accepts(lab.host(name).user, publicKeyLine(key));
 

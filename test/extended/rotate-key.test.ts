@@ -2,7 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { annotate, GO, json, refuses, succeeds, TRUST, useLab, words } from '../e2e/harness.ts';
+import { annotate, GO, json, plugin, refuses, succeeds, troubles, TRUST, useLab, words } from '../e2e/harness.ts';
 import {
   expectNobodyLockedOut,
   expectRotated,
@@ -140,12 +140,17 @@ test("other keys, options, encoding and line ends stay, also in the user's own f
   await expectRotated(lab, ['win-a', 'win-c']);
 });
 
-test('a Machine that appears after the plan keeps the key from changing', async () => {
+test('a Machine that appears after the plan keeps the key from changing, and the old key gives the change up', async () => {
   const lab = await load({ scenario: 'new-key' });
   before(lab, announces('Put the new key'), () => addMachine(lab, 'win-c'));
   await refuses(lab, `${ROTATE} ${GO}`, 1, 'would also replace win-c, which the plan did not name');
   await lab.settle();
   expect(await storedKey(lab)).toEqual(lab.settings.privateKey);
+  expect(await troubles(lab)).toContain('operator/key-rotation-unfinished');
+
+  save(lab, 'old-key', lab.settings.privateKey);
+  expect((await succeeds(lab, `rotate-key old-key ${GO}`)).stderr).toContain('may have added the key');
+  expect(await troubles(lab)).not.toContain('operator/key-rotation-unfinished');
   await expectNobodyLockedOut(lab);
 });
 
@@ -177,6 +182,7 @@ test('another computer finishes a killed run, and mends a Node that the operator
   await lab.api.patch(lease, { metadata: { annotations: { 'oc-windows/record': elsewhere } } });
   await refuses(lab, `${ROTATE} ${GO}`, 1, 'has been running rotate-key on cloud-private-key');
   await lab.api.patch(lease, { spec: { renewTime: '2020-01-01T00:00:00.000000Z' } });
+  expect((await succeeds(lab, 'status')).stdout).toMatch(/may still take the old one[^]*rotate-key again/);
 
   const env = { XDG_DATA_HOME: join(lab.laptop.home, 'other') };
   const { code, stderr } = await lab.run(words(`rotate-key new-key ${GO}`), { env });
@@ -206,6 +212,7 @@ test('where the secret was changed by hand, -i gives the hosts its key', async (
   save(lab, 'old-key', lab.settings.privateKey);
   await lab.settle();
   await refuses(lab, `rotate-key new-key ${GO}`, 1, 'add -i KEY');
+  expect((await plugin(lab, `diagnose win-a ${TRUST}`)).stdout).toContain('rotate-key with the new key');
   await succeeds(lab, `rotate-key new-key -i old-key ${GO}`);
   await expectNobodyLockedOut(lab);
 });

@@ -1,7 +1,7 @@
 import type { HostReport } from '../fleet/model/host-report.ts';
 import type { Host } from '../fleet/model/objects.ts';
-import { isSshRepairHint, prepareAdvice } from '../fleet/rules/ssh-repair.ts';
-import { pluginCommand } from '../invocation.ts';
+import { isSshRepairHint, keyChangeAdvice, prepareAdvice } from '../fleet/rules/ssh-repair.ts';
+import { isPluginCommand, pluginCommand } from '../invocation.ts';
 import { type Given, type Observation, sentence, type Verdict } from './check.ts';
 
 /** The finding for each kind of failed login. */
@@ -13,8 +13,10 @@ export const loginFailureIds = {
   'powershell-restricted': 'host/powershell-restricted',
 } as const;
 
+type Advice = Pick<Observation, 'fix' | 'evidence'>;
+
 /** A failure's last hint says what to do. */
-function remedyOf(host: Host, { hints }: NonNullable<HostReport['failure']>): Pick<Observation, 'fix' | 'evidence'> {
+function remedyOf(host: Host, { hints }: NonNullable<HostReport['failure']>): Advice {
   const [evidence, last] = [hints.slice(0, -1), hints.at(-1) ?? ''];
   if (isSshRepairHint(last)) return { evidence, fix: pluginCommand('repair', host.name, '--only', 'ssh') };
   const isAboutSshd = last.startsWith('Check that the host is on');
@@ -26,6 +28,15 @@ function remedyOf(host: Host, { hints }: NonNullable<HostReport['failure']>): Pi
     : { evidence, fix: hints.at(-1) };
 }
 
+/** `rotate-key` needs the old key, so it comes after a command that needs nothing, and before a visit to the console. */
+export function withKeyChange(host: Host, { evidence = [], fix }: Advice): Advice {
+  const advice = keyChangeAdvice(host);
+  if (advice === undefined) return { evidence, fix };
+  return fix === undefined || isPluginCommand(fix)
+    ? { evidence: [...evidence, advice], fix }
+    : { evidence, fix: `${advice}. Otherwise: ${fix}` };
+}
+
 export function loginFailure(
   kind: keyof typeof loginFailureIds,
   machineWarnings: readonly string[] = [],
@@ -33,7 +44,8 @@ export function loginFailure(
   return (host, { reports }) => {
     const failure = reports[host.name]?.failure;
     if (failure?.kind !== kind) return undefined;
-    const { evidence = [], fix } = remedyOf(host, failure);
+    const remedy = remedyOf(host, failure);
+    const { evidence = [], fix } = kind === 'auth-failed' ? withKeyChange(host, remedy) : remedy;
     return {
       summary: sentence(failure.message),
       evidence: [...evidence, ...(host.machine ? machineWarnings : [])],

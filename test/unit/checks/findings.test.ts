@@ -383,7 +383,7 @@ const FOR_A_PERSON = {
     operator/cannot-start operator/not-installed operator/user-data-stale operator/version-skew operator/version-unknown
     operator/known-error operator/known-bug network/known-bug payload/incomplete`,
   'Only the administrator has the key, or can tell who the host is': `operator/private-key-missing
-    operator/private-key-invalid ssh/host-key-changed`,
+    operator/private-key-invalid operator/key-rotation-unfinished ssh/host-key-changed`,
   'It lies in the platform, its DNS, or the image that a Machine boots from': `machine/delete-loop machine/failed
     machine/cluster-api-user-data machine/user-data-wrong machine/no-internal-ip machine/name-too-long node/cloud-taint
     node/network-unavailable node/duplicate-address node/address-mismatch byoh/csr-pending byoh/address-mismatch

@@ -115,6 +115,22 @@ const machinesComeBack: Guard = ({ snapshot, machineSets }) =>
       ),
   );
 
+/** Before it deletes a Machine, the operator asks for the Node of each other one that is Running in that MachineSet. */
+const machinesHaveNodes: Guard = ({ snapshot }) => {
+  const machines = replacements(snapshot).map(({ machine }) => machine);
+  return machines.map(
+    ({ name, phase, nodeName, machineSet }) =>
+      phase === 'Running' &&
+      nodeName === undefined &&
+      machineSet !== undefined &&
+      machines.some((other) => other.name !== name && other.machineSet === machineSet) &&
+      refusal(
+        `Machine ${name} is Running with no Node, which can crash the operator as it replaces the others of MachineSet ${machineSet}`,
+        `Delete it, or give it a Node first: ${pluginCommand('configure', name)}`,
+      ),
+  );
+};
+
 const userHasAgreed: Guard = ({ snapshot, newKey, replaceMachines, templateHasKey }) => {
   const machines = replacements(snapshot).length;
   if (machines === 0) return false;
@@ -135,7 +151,16 @@ const userHasAgreed: Guard = ({ snapshot, newKey, replaceMachines, templateHasKe
   ];
 };
 
-const guards = [operatorRuns, releaseFits, secretIsOurs, noOtherRun, entriesAreFound, machinesComeBack, userHasAgreed];
+const guards = [
+  operatorRuns,
+  releaseFits,
+  secretIsOurs,
+  noOtherRun,
+  entriesAreFound,
+  machinesComeBack,
+  machinesHaveNodes,
+  userHasAgreed,
+];
 
 export function keyRefusals(change: KeyChange): PluginError[] {
   const operator = required(change.snapshot, 'operator');

@@ -1,3 +1,4 @@
+import { keyHolder } from '../../fleet/keys/rotation.ts';
 import { describeUndo, finishingCommand, leaseName, type Undo } from '../../fleet/model/host-lease.ts';
 import { operatorName } from '../../fleet/model/names.ts';
 import type { Host } from '../../fleet/model/objects.ts';
@@ -104,6 +105,32 @@ export const operatorChecks = {
     inCluster: keyProblem('invalid', [
       'If the new key is another one than the nodes were made with, the operator replaces every Windows Machine.',
     ]),
+  }),
+  'operator/key-rotation-unfinished': check({
+    severity: 'warning',
+    description: 'A change of key by rotate-key has begun and not ended',
+    needs: ['operator', 'key'],
+    optional: ['leases'],
+    inCluster: ({ key: { rotation }, leases = [] }) => {
+      if (!rotation) return undefined;
+      const { fingerprint, inSecret } = rotation;
+      if (fingerprint === undefined)
+        return {
+          summary: 'Secret cloud-private-key has the note of a change of key, in a form that this plugin cannot read',
+          fix: 'Upgrade the plugin, and finish the change with its rotate-key.',
+        };
+      const running = leases.find(({ name, abandoned }) => name === leaseName(keyHolder) && !abandoned);
+      const stage = inSecret
+        ? 'the secret has the new key, and BYOH hosts may still take the old one'
+        : 'the secret does not have the new key, and BYOH hosts may take it already';
+      if (running) return { summary: `${running.holder} is changing the key: ${stage}`, severity: 'info' };
+      const giveUp = inSecret ? '' : ' To give the change up, run it with the key that is in the secret.';
+      return {
+        summary: `A change of key did not finish: ${stage}`,
+        evidence: [`The new key is ${fingerprint}`],
+        fix: `Run ${pluginCommand('rotate-key')} again with the file of the new key.${giveUp}`,
+      };
+    },
   }),
   'operator/user-data-stale': check({
     severity: 'warning',

@@ -7,6 +7,7 @@ import { kubeletSkew, minorOf } from '../../fleet/rules/kubelet-skew.ts';
 import { prepareAdvice } from '../../fleet/rules/ssh-repair.ts';
 import { clientCommand, pluginCommand } from '../../invocation.ts';
 import { check, type Unknown } from '../check.ts';
+import { withKeyChange } from '../login-failures.ts';
 import { isUpgrading } from '../grace-periods.ts';
 import { isUpgraded } from '../upgrade/scope.ts';
 import { machineApiCommand } from './machine.ts';
@@ -47,11 +48,13 @@ export const upgradeHostChecks = {
       if (loggedInWith !== 'agent') return { unknown: "the key of -i is not the cluster's, which was not tried" };
       return {
         summary: `${host.name} refuses the cluster's key, so the operator cannot upgrade it`,
-        evidence: [
-          'Only a key of your SSH agent got in',
-          ...(host.machine ? ['The operator deletes a Machine that refuses it during an upgrade'] : []),
-        ],
-        fix: prepareAdvice(host),
+        ...withKeyChange(host, {
+          evidence: [
+            'Only a key of your SSH agent got in',
+            ...(host.machine ? ['The operator deletes a Machine that refuses it during an upgrade'] : []),
+          ],
+          fix: prepareAdvice(host),
+        }),
       };
     },
   }),

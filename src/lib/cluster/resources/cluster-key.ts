@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import { PluginError, UsageError } from '../../errors.ts';
 import { operatorRefusal, parsePrivateKey, type PrivateKey } from '../../fleet/keys/private-key.ts';
-import { type HostKey, parsePublicKey } from '../../fleet/keys/public-key.ts';
+import { fingerprintOfLine, type HostKey, parsePublicKey } from '../../fleet/keys/public-key.ts';
+import { parseRotation, rotationAnnotation } from '../../fleet/keys/rotation.ts';
 import { decryptUsername } from '../../fleet/keys/username.ts';
 import { hostKeysName, unpinCommand } from '../../fleet/model/host-key-pins.ts';
 import { annotations, keySecretName } from '../../fleet/model/names.ts';
@@ -129,7 +130,14 @@ export async function keyFactsOf(secret: unknown, namespace: string, nodes: read
   const problem = refusal
     ? { kind: 'invalid' as const, message: `the operator cannot read the key in ${key.origin}: ${refusal}`, hints }
     : undefined;
-  return { problem, keyHash: key.keyHash, unreadableUsernames };
+  return { problem, keyHash: key.keyHash, unreadableUsernames, rotation: rotationFactsOf(secret, key) };
+}
+
+function rotationFactsOf(secret: unknown, { publicKeyLine }: PrivateKey): KeyFacts['rotation'] {
+  const note = parseMetadata(secret).annotations[rotationAnnotation];
+  if (note === undefined) return undefined;
+  const newKey = parseRotation(note)?.newKey;
+  return { fingerprint: newKey && fingerprintOfLine(newKey), inSecret: newKey === publicKeyLine };
 }
 
 export function userDataState(userData: unknown, keySecret: unknown, namespace: string): RawParts['userData'] {

@@ -45,6 +45,8 @@ export const keyFactsSchema = v.object({
   keyHash: v.optional(v.string()),
   /** The Nodes whose `username` annotation the key does not open. */
   unreadableUsernames: v.array(v.string()),
+  /** A change of key that has begun and not ended. It has no fingerprint if its note cannot be read. */
+  rotation: v.optional(v.object({ fingerprint: v.optional(v.string()), inSecret: v.boolean() })),
 });
 
 export type KeyFacts = v.InferOutput<typeof keyFactsSchema>;

@@ -20,6 +20,15 @@ export function prepareAdvice({ name, node }: Pick<Host, 'name' | 'node'>): stri
   return `${first}On ${name}, at its console or over RDP, run the script that this prints: ${pluginCommand('prepare')}`;
 }
 
+/** A key that was put in the secret by hand reaches no BYOH host. A Machine is replaced instead. */
+export function keyChangeAdvice({ entry, node }: Host): string | undefined {
+  return (
+    entry &&
+    node &&
+    `If the cluster's key was changed, run ${pluginCommand('rotate-key')} with the new key, and the old one after -i`
+  );
+}
+
 /** A hint for a host that does not let the cluster's key in. */
 export function wayBackIn(host: Host, operator: Pick<Operator, 'contract'>): string {
   return whyNoHostProcess(host, operator)

@@ -41,6 +41,17 @@ const lease =
   (c) =>
     (c.leases = [{ name, holder: 'ann', abandoned, record: { command: 'reboot', host: 'win-a', undo } }]);
 const ignore = (c) => (c.machine.labels[`${W}ignore`] = 'true');
+const addNodeless = (machineSet: string) => (c) => {
+  c.machines.push({
+    ...c.machine,
+    ...meta('win-n'),
+    labels: c.machine.labels,
+    addresses: [],
+    nodeName: undefined,
+    machineSet,
+  });
+  c.request.machineSets.push({ name: machineSet, windows: true, replicas: 1 });
+};
 const loseNode = (c) => (c.nodes = [c.byoh]);
 
 test.each<[string, (c) => unknown, string]>([
@@ -50,6 +61,7 @@ test.each<[string, (c) => unknown, string]>([
   ['a Machine with no owner', (c) => delete c.machine.machineSet, 'win-a has no MachineSet'],
   ['a MachineSet that is gone', (c) => (c.request.machineSets = []), 'win-a has no MachineSet'],
   ['a MachineSet that is going', (c) => (c.request.machineSets[0].deletedAt = NOW), 'win-a has no MachineSet'],
+  ['a Running Machine with no Node beside another', addNodeless('win'), 'win-n is Running with no Node'],
   ['an operator that is down', (c) => (c.operator.ready = false), 'not running'],
   ['release 1', (c) => (c.operator.contract = contractFor([1, 0, 0])), 'does not replace Machines'],
   ['a first RSA key under 5.1.0', rsaUnder('5.1.0'), 'only with SHA-1'],
@@ -80,6 +92,7 @@ test.each<[string, (c) => unknown]>([
     'vSphere with no Machine, and no flag',
     (c) => (on('VSphere')(c), (c.machines = []), (c.request.replaceMachines = false)),
   ],
+  ['a Running Machine with no Node in a MachineSet of its own', addNodeless('other')],
   ['a first RSA key under 6.0.1', rsaUnder('6.0.1')],
   ['a second RSA key under 4.0', (c) => (rsaUnder('4.0')(c), (c.request.secret.key = key('ssh-rsa', 'old')))],
   ['a dead run with nothing to undo', lease(true, [])],
