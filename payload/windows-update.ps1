@@ -41,7 +41,11 @@ function Install-Update($Session, [object[]] $Updates) {
     $installer.AllowSourcePrompts = $false
     $installer.ForceQuiet = $true
     if ($installer.IsBusy) { Write-Output 'Waiting for another installation to end' }
-    while ($installer.IsBusy) { Start-Sleep -Seconds 5 }
+    $waited = [Diagnostics.Stopwatch]::StartNew()
+    while ($installer.IsBusy) {
+        if ($waited.Elapsed.TotalSeconds -ge $Request.busySeconds) { throw 'Windows Update could not install: another installation has not ended' }
+        Start-Sleep -Seconds 5
+    }
     foreach ($update in $Updates) { Write-Output "Installing $($update.Title)" }
     $Report.installed = @(Invoke-OnUpdates $installer 'install' $Updates { $installer.Install() } | ForEach-Object { Get-UpdateFacts $_ })
 }

@@ -26,9 +26,10 @@ function Test-Wanted($Update, $Filter) {
     $categories = @($Update.Categories | ForEach-Object { $_.CategoryID })
     $isIn = { param($Ids) [bool] ($categories | Where-Object { $_ -in $Ids }) }
     if (& $isIn $Filter.never) { return $false }
+    if ($Update.KBArticleIDs | Where-Object { $_ -in $Filter.excludedKbs }) { return $false }
     if ($Filter.categories -and -not (& $isIn $Filter.categories)) { return $false }
     if ($Filter.kbs) { return [bool] ($Update.KBArticleIDs | Where-Object { $_ -in $Filter.kbs }) }
-    # 2 is a driver, and BrowseOnly marks an optional update, such as a preview.
+    # 2 is a driver, and BrowseOnly marks an optional update.
     if ($Update.Type -eq 2) { return [bool] $Filter.categories }
     -not $Update.BrowseOnly
 }

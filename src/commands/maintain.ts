@@ -23,6 +23,7 @@ export default class Maintain extends ClusterCommand {
     }),
     'windows-update': Flags.boolean({ summary: "Install what Windows Update or the host's WSUS offers" }),
     kb: listFlag({ helpValue: 'KB,...', summary: 'Only these updates, such as KB5012637' }),
+    'exclude-kb': listFlag({ helpValue: 'KB,...', summary: 'Never these updates' }),
     category: listFlag({ helpValue: 'NAME,...', summary: 'Only updates of these kinds, such as security or critical' }),
     reboot: Flags.option({
       options: ['always', 'if-needed', 'never'] as const,

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import {
+  addPod,
   expectAdopted,
   expectNothingLeft,
   GO,
@@ -15,6 +16,7 @@ import {
   words,
 } from '../e2e/harness.ts';
 import { AWAIT_RELEASE, release, runsOn, saveScript } from '../e2e/maintaining.ts';
+import { said } from '../e2e/strikes.ts';
 import { paths } from '../lab/api/paths.ts';
 import type { Lab } from '../lab/index.ts';
 import { addNode } from '../lab/scenarios/hosts.ts';
@@ -55,7 +57,10 @@ test('five hosts go two at a time, never a third, and status follows from elsewh
   expect((await json(lab, 'status')).runs).toMatchObject([
     { command: 'maintain', state: 'Running', total: 5, done: 1, waiting: 2, secondsLeft: expect.any(Number) },
   ]);
-  expect((await plugin(lab, 'status')).stdout).toMatch(
+  expect(started()).toEqual(NAMES.slice(0, 3));
+  const status = await plugin(lab, 'status');
+  expect(status.stdout).not.toContain('endpoints-stale');
+  expect(status.stdout).toMatch(
     /Running: maintain, 1 of 5 done, 2 at work \(win-., win-.\), 2 waiting, .* left\n {2}\S+ began it .* ago, as .*@/,
   );
   for (const name of NAMES) release(lab, name);
@@ -126,8 +131,12 @@ test('after kill -9, a script that has finished is not run again, and its reboot
 test('while the script runs, Ctrl-C keeps the cordon and the pause, nothing else touches the host, and a rerun attaches', async () => {
   const lab = await load({ scenario: 'healthy' });
   const { line, ended } = await cutOff(lab, "'late'; exit 2", 'SIGINT');
-  expect(ended).toMatchObject({ code: 130, stderr: expect.stringContaining('patch.ps1 may still be running') });
+  expect(ended).toMatchObject({
+    code: 130,
+    stderr: expect.stringMatching(/patch.ps1 is still running on win-a, as process \d+\. If it hangs/),
+  });
 
+  await refuses(lab, 'uncordon win-a', 1, 'patch.ps1 may still be running on win-a');
   await refuses(lab, `repair --only operator ${GO}`, 1, 'patch.ps1 is still running on win-a');
   await refuses(lab, `reboot win-a ${GO}`, 1, 'patch.ps1 is still running on win-a');
   await refuses(lab, `maintain win-a --windows-update ${GO}`, 1, 'other work is still running');
@@ -190,4 +199,42 @@ test("under wmcb, a script that reboots the host fails, and the user's own cordo
 
   expect(stderr).toMatch(/cordoned already, and stays so[^]*needs a reboot/);
   expect([await isCordoned(lab), happenings(lab, 'win-a', 'reboot').length]).toEqual([true, 1]);
+});
+
+test('a reboot that the script schedules is waited out, drained again if need be, until Windows has started', async () => {
+  const lab = await load({ scenario: 'healthy' });
+  const host = lab.host('win-a');
+  const script = saveScript(lab, `${AWAIT_RELEASE}\nshutdown.exe /r /t 600`);
+  const running = lab.start(words(`maintain win-a --script ${script} --reboot always ${LONG}`));
+  await waitFor('the script', () => runsOn(lab, 'win-a') === 1, { timeoutMs: 120_000 });
+  await lab.api.patch(paths.nodes('win-a'), { spec: { unschedulable: null } });
+  await addPod(lab, 'late', 'win-a');
+  release(lab, 'win-a');
+
+  await said(running, 'waiting for the reboot that was scheduled');
+  expect([await isCordoned(lab), await lab.api.list(paths.pods('default'))]).toEqual([true, []]);
+  host.traits.isStartingUp = true;
+  await host.reboot();
+  await said(running, 'waiting for Windows to finish starting');
+  expect([await isCordoned(lab), await isPaused(lab)]).toEqual([true, true]);
+  host.traits.isStartingUp = false;
+
+  expect(await running.ended).toMatchObject({ code: 0 });
+  expect(happenings(lab, 'win-a', 'reboot')).toHaveLength(1);
+  await expectAdopted(lab);
+});
+
+test("a host that was found done goes into the rollout's record, and Ctrl-C says how to finish the rollout", async () => {
+  const lab = await load({ scenario: 'healthy' });
+  const flags = `--script ${saveScript(lab, AWAIT_RELEASE)} ${LONG}`;
+  release(lab, 'win-a');
+  await succeeds(lab, `maintain win-a ${flags}`);
+  const running = lab.start(words(`maintain --all ${flags}`));
+  await waitFor('the script', () => runsOn(lab, 'win-b') === 1, { timeoutMs: 120_000 });
+  running.child.kill('SIGINT');
+
+  expect((await running.ended).stderr).toContain('To finish the rollout, run the same command again');
+  expect((await succeeds(lab, `maintain --all --dry-run ${flags}`)).stderr).toContain(
+    'win-a: An earlier run of this command has maintained it',
+  );
 });

@@ -92,5 +92,14 @@ test('--reboot never says that one is due, and an update that Windows rolls back
   expect(happenings(lab, 'win-a', 'reboot')).toEqual([]);
   await refuses(lab, `${UPDATE} --reboot never`, 1, 'is waiting for a reboot');
 
-  await refuses(lab, UPDATE, 1, 'is offered again after it was installed');
+  await refuses(lab, UPDATE, 1, /is offered again after it was installed[^]*--exclude-kb KB5000001/);
+});
+
+test('a reboot that only the component store is waiting for is done too', async () => {
+  const { lab, host } = await offering();
+  host.traits.registry['SOFTWARE\\Microsoft\\Windows\\CurrentVersion\\Component Based Servicing\\RebootPending'] = {};
+
+  await succeeds(lab, `${UPDATE} --category security`);
+
+  expect(happenings(lab, 'win-a', 'reboot')).toHaveLength(1);
 });

@@ -89,7 +89,7 @@ async function observeWork(
   const warnings = searchWarnings(work.filter, search);
   if (!('work' in todo)) {
     const done = todo.done ? [`${todo.done} has been done on it lately. To do it again, add --start-over`] : [];
-    return { host, snapshot, operator, platform, warnings: [...warnings, ...done] };
+    return { host, snapshot, operator, platform, warnings: [...warnings, ...done], isDone: done.length > 0 };
   }
   requireOperatorDone(state);
   if (reboot === 'never' && work.filter && facts.rebootPending && todo.work !== 'attach')

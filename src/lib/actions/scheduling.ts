@@ -3,10 +3,11 @@ import { syncEndpoints } from '../cluster/resources/endpoints.ts';
 import { setUnschedulable } from '../cluster/resources/nodes.ts';
 import { rights } from '../cluster/resources/rights.ts';
 import { PluginError } from '../errors.ts';
+import { finishingCommand, maintenanceIn } from '../fleet/model/host-lease.ts';
 import { operatorName } from '../fleet/model/names.ts';
 import { isIgnored, versionOf } from '../fleet/model/node-state.ts';
 import type { Node } from '../fleet/model/objects.ts';
-import { required } from '../fleet/model/snapshot.ts';
+import { leaseOf, required } from '../fleet/model/snapshot.ts';
 import { disruptionOf } from '../fleet/operator/queue.ts';
 import { type DrainList, type DrainOptions, podName } from '../fleet/rules/drain.ts';
 import { pluginCommand } from '../invocation.ts';
@@ -44,6 +45,19 @@ function operatorsCordon({ node, host, operator }: WithNode): PluginError | unde
   });
 }
 
+/** A script or an install outlives the run that began it, and may yet reboot the host. */
+function workUnderWay({ host, snapshot }: WithNode): PluginError | undefined {
+  const record = leaseOf(snapshot, host)?.record;
+  const maintenance = maintenanceIn(record?.undo);
+  if (!maintenance?.running) return undefined;
+  return new PluginError(`${maintenance.title} may still be running on ${host.name}, so it must not get pods yet`, {
+    hints: [
+      `To see it through, and uncordon the node: ${finishingCommand(host.name, record, host)}`,
+      `To give it up once it has ended, run this and then uncordon again: ${pluginCommand('repair', '--only', 'operator')}`,
+    ],
+  });
+}
+
 /** As kubectl does, all the nodes are cordoned before the first is drained. */
 function setScheduling(cordons: boolean): Step<WithNode> {
   const verb = cordons ? 'cordon' : 'uncordon';
@@ -52,7 +66,7 @@ function setScheduling(cordons: boolean): Step<WithNode> {
       id: verb,
       summary: `${cordons ? 'Cordon' : 'Uncordon'} Node ${state.node.name}`,
       phase: 'stage',
-      refusal: cordons ? undefined : operatorsCordon(state),
+      refusal: cordons ? undefined : (workUnderWay(state) ?? operatorsCordon(state)),
       needs: rights.cordon(state.operator),
       async apply({ api, lease, say }) {
         const { node, operator } = state;

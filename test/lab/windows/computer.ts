@@ -102,6 +102,7 @@ export class Computer {
     const service = this.services.get(/\\Services\\([^\\]+)$/.exec(key)?.[1] ?? '');
     if (service) return { DependOnService: service.dependencies };
     if (key.endsWith('\\Memory Management\\PrefetchParameters')) return { BootId: this.#boots };
+    if (key.endsWith('\\Winlogon\\AutoLogonChecked')) return this.traits.isStartingUp ? undefined : {};
     return key.endsWith('\\Session Manager\\Environment') ? this.environment : this.traits.registry[key];
   }
 
@@ -162,10 +163,12 @@ export class Computer {
   }
 
   scheduleReboot(delayMs: number = 0): void {
+    this.#logShutdown('restart');
     this.after(delayMs + this.timings.shutdown, () => void this.reboot());
   }
 
   schedulePowerOff(delayMs: number = 0): void {
+    this.#logShutdown('power off');
     this.after(delayMs + this.timings.shutdown, () => void this.powerOff());
   }
 
@@ -189,6 +192,14 @@ export class Computer {
   async retire(): Promise<void> {
     this.#retired = true;
     await this.#goDown();
+  }
+
+  #logShutdown(type: string): void {
+    const [at, message] = [
+      Date.now() + this.traits.clockOffsetMs,
+      `A process has initiated the ${type} of the computer`,
+    ];
+    this.traits.events.push({ log: 'System', provider: 'User32', id: 1074, level: 4, at, message });
   }
 
   #applyPending(): void {

@@ -180,7 +180,7 @@ export interface WindowsHost {
   readonly services: Services;
   readonly hns: Hns;
   readonly tasks: Pick<TaskScheduler, 'names' | 'describe'>;
-  readonly updates: Pick<UpdateAgent, 'offered' | 'searchError' | 'gate'>;
+  readonly updates: Pick<UpdateAgent, 'offered' | 'searchError' | 'gate' | 'busy'>;
   /** From SSH clients, since the host was made. */
   readonly bytesReceived: number;
   /** SSH connections accepted since the host was made. */

@@ -36,6 +36,8 @@ export interface Traits {
   reverseName?: string | null;
   clockOffsetMs: number;
   events: LoggedEvent[];
+  /** Its services run, but Windows is installing updates and has yet to show the logon screen. */
+  isStartingUp?: boolean;
   /** After the boot that adds Containers: how often it still answers `EnablePending`, and whether it then restarts. */
   servicing?: { answers: number; restarts: boolean };
   /** How the next tries at removing an HNS network fail. */

@@ -42,6 +42,8 @@ export class UpdateAgent {
   searchError?: number;
   /** An install does not end before this does. */
   gate?: Promise<unknown>;
+  /** Something else is installing. */
+  busy = false;
   readonly #computer: Computer;
 
   constructor(computer: Computer) {
@@ -53,6 +55,10 @@ export class UpdateAgent {
       this.offered.some((each) => each.kb === kb && each.state === 'installed');
     const updates = this.offered.filter(({ state, after }) => state !== 'installed' && (!after || isInstalled(after)));
     return { error: (this.searchError ?? 0) | 0, updates };
+  }
+
+  isBusy(): boolean {
+    return this.busy;
   }
 
   rebootRequired(): boolean {

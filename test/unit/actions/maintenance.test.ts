@@ -2,10 +2,13 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
+import { changesOf } from '../../../src/lib/actions/engine/action.ts';
+import { stillRunning } from '../../../src/lib/actions/engine/undo/maintenance.ts';
+import { cordonAction } from '../../../src/lib/actions/scheduling.ts';
 import { diffWork } from '../../../src/lib/actions/planning/maintenance.ts';
 import { readWork } from '../../../src/lib/cli/handlers/maintain.ts';
 import { keptCordonAnnotation, whyKeptCordoned } from '../../../src/lib/fleet/model/kept-cordon.ts';
-import { updateFilter } from '../../../src/lib/fleet/model/windows-update.ts';
+import { exclusionAdvice, updateFilter } from '../../../src/lib/fleet/model/windows-update.ts';
 
 const HOUR = 3_600_000;
 const NOW = 1000 * HOUR;
@@ -129,6 +132,9 @@ describe('the work that the flags name', () => {
     [{ script: join(folder, 'absent.ps1') }, 'no such file'],
     [{ script: folder }, 'directory'],
     [{ 'windows-update': true, kb: ['50; x'] }, "takes an article's number"],
+    [{ script: 'a', 'exclude-kb': ['5000001'] }, 'need --windows-update'],
+    [{ 'windows-update': true, 'exclude-kb': ['all'] }, "--exclude-kb takes an article's number"],
+    [{ 'windows-update': true, kb: ['5000001'], 'exclude-kb': ['KB5000001'] }, 'given to both'],
     [{ 'windows-update': true, category: ['securty'] }, 'does not know "securty"'],
     [{ 'windows-update': true, category: ['Upgrades'] }, 'never installed'],
   ])('%j is refused', (flags, message) =>
@@ -146,4 +152,34 @@ test("a cordon is maintain's only until someone else has set one", () => {
     why({ unschedulable: true, cordonedBy: 'kubectl' }),
     why({ unschedulable: false }),
   ]).toEqual(['it failed', undefined, undefined]);
+});
+
+test('definitions are installed only if they are asked for', () => {
+  const [definitions] = updateFilter([], ['definitions']).categories;
+  const filters = [updateFilter([], []), updateFilter([], ['definitions']), updateFilter(['2267602'], [])];
+  expect(filters.map(({ never }) => never.includes(definitions))).toEqual([true, false, false]);
+});
+
+test('the advice after a failure names each update that failed', () => {
+  expect(exclusionAdvice(['could not install a (KB5000001)', 'b (KB5000002)'])).toEqual([
+    'To go on without them, add --exclude-kb KB5000001,KB5000002',
+  ]);
+  expect(exclusionAdvice(['could not search: error 0x8024402C'])).toEqual([]);
+});
+
+test('an install that overruns is named by its process, with a caution', () =>
+  expect(stillRunning('win-a', task(running, { kind: 'install' }) as never)).toMatchObject({
+    message: expect.stringContaining('as process 4'),
+    hints: [expect.stringMatching(/may be damaged.*taskkill .*PID 4/)],
+  }));
+
+test.each([
+  [true, 'patch.ps1 may still be running on win-a, so it must not get pods yet'],
+  [false, undefined],
+])('uncordon of a host whose Lease has running: %s', (running, refusal) => {
+  const node = { name: 'win-a', unschedulable: true, annotations: {}, labels: {} };
+  const undo = [{ kind: 'maintenance', title: 'patch.ps1', flags: [], running }];
+  const snapshot = { parts: { leases: { value: [{ name: 'oc-windows-win-a', record: { undo } }] } } };
+  const state = { node, snapshot, host: { name: 'win-a', node }, operator: { contract: {} } };
+  expect(changesOf(cordonAction(false).steps, state as never)[0]?.refusal?.message).toBe(refusal);
 });

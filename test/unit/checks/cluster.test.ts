@@ -10,6 +10,7 @@ import {
   machine,
   machineSet,
   noRelease,
+  ourLease,
   pausedByUs,
   pausedCheck,
   proxied,
@@ -221,4 +222,17 @@ test('under an unknown release, what depends on it is skipped, and no old node i
       'host/unsupported-build',
     ]),
   );
+});
+
+test.each([
+  [false, false],
+  [true, true],
+])("a run's own cordon, with its Lease abandoned: %s, makes the Endpoints stale: %s", (abandoned, isStale) => {
+  const found = findings((c) => {
+    const undo = [{ kind: 'cordoned-node', node: c.node.name }];
+    c.node.unschedulable = true;
+    ourLease(c);
+    Object.assign(c.leases[0], { abandoned, record: { command: 'maintain', host: c.node.name, undo } });
+  });
+  expect(found.some(({ id }) => id === 'metrics/endpoints-stale')).toBe(isStale);
 });

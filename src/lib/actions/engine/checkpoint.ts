@@ -86,8 +86,8 @@ export class Checkpoint {
     return bootTime === undefined ? undefined : { bootTime, bootId: this.#progress.bootIds?.[leaseName(host)] };
   }
 
-  markDone(host: Host): Promise<void> {
-    return this.#save(({ done }) => ({ done: [...done, leaseName(host)] }));
+  markDone(...hosts: Host[]): Promise<void> {
+    return this.#save(({ done }) => ({ done: [...done, ...hosts.map(leaseName)] }));
   }
 
   noteBoot(host: Host, { bootTime, bootId = '' }: Boot): Promise<void> {

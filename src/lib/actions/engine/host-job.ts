@@ -20,6 +20,8 @@ export interface JobOptions<S extends Observed> extends ApplierOptions {
   planner: Planner<S>;
   scheduler: Scheduler;
   progress: () => RunProgress;
+  /** It is one of several hosts, and a rerun skips those that are done. */
+  isOfRollout?: boolean;
   /** Called when the host has its turn. */
   began(): void;
   /** Throws unless the user agrees. */
@@ -48,7 +50,8 @@ export class HostJob<S extends Observed> {
 
   async run(): Promise<void> {
     const target = this.#target;
-    const { context, action, progress } = this.#options;
+    const { context, action, progress, scheduler, isOfRollout } = this.#options;
+    if (target.host.node && this.#first.changes.some(({ takesDown }) => takesDown)) scheduler.enqueue(target.host);
     const lease = await within(this.#options.timeoutMs, context.signal, (signal) =>
       HeldLease.take(context.api, context.operator.namespace, target.host, action.name, signal, progress),
     );
@@ -62,7 +65,7 @@ export class HostJob<S extends Observed> {
     } catch (error) {
       failure = error;
       // Before the undoing, which takes a while, so that no other host starts meanwhile.
-      if (!(error instanceof NotStarted)) this.#options.scheduler.fail(target.host);
+      if (!(error instanceof NotStarted)) scheduler.fail(target.host);
     }
     const reached = this.results.at(-1)?.summary;
     const { left, apiIsAway } = action.likeKubectl
@@ -77,10 +80,17 @@ export class HostJob<S extends Observed> {
     const reason: Error & Partial<PluginError> =
       failure instanceof Error ? failure : new Error(`not all could be undone on ${target.name}`);
     const { message, hints = [], exitCode } = reason;
+    const finish = finishingCommand(target.name, lease.record, target.host);
+    const next = isOfRollout
+      ? [
+          'To finish the rollout, run the same command again. It skips the hosts that are done.',
+          `To finish ${target.name} alone: ${finish}`,
+        ]
+      : [`To finish: ${finish}`];
     throw new PluginError(message, {
       exitCode,
       cause: failure,
-      hints: [...hints, ...left, `To finish: ${finishingCommand(target.name, lease.record, target.host)}`],
+      hints: [...hints, ...left, ...next],
     });
   }
 
@@ -88,7 +98,7 @@ export class HostJob<S extends Observed> {
   async #release(lease: HeldLease, reached: string | undefined): Promise<string[]> {
     try {
       if (this.#mayHaveTurn) await this.#options.scheduler.release(lease.name, lease.lost);
-      await lease.release(reached);
+      await (this.#options.action.likeKubectl ? lease.handBack() : lease.release(reached));
       return [];
     } catch (error) {
       lease.abandon();

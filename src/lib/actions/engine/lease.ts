@@ -69,7 +69,9 @@ export class HeldLease implements Fence {
   #stored?: HostLease;
   #renewal?: NodeJS.Timeout;
   #unansweredSince?: number;
-  #progress?: () => RunProgress;
+  #progress?: () => RunProgress | undefined;
+  /** Whose name is on the Lease. */
+  #signedBy = this.holder;
 
   private constructor(api: Api, namespace: string, host: Host, command: string) {
     this.#api = api.withSignal(this.#ended.signal);
@@ -184,6 +186,19 @@ export class HeldLease implements Fence {
     );
   }
 
+  /** For a run that has undone nothing: what is left is still the earlier run's, and goes by its name. */
+  handBack(): Promise<void> {
+    const { holder, record } = this.predecessor ?? {};
+    clearInterval(this.#renewal);
+    if (holder === undefined || !record) return this.release();
+    void this.#oneAtATime(() => {
+      this.#record = { ...this.#record, command: record.command, change: record.change };
+      this.#progress = () => record.run;
+      this.#signedBy = holder;
+    });
+    return this.release();
+  }
+
   /** Leaves the Lease to expire, for when the API server cannot be told. */
   abandon(): void {
     clearInterval(this.#renewal);
@@ -240,7 +255,8 @@ export class HeldLease implements Fence {
   async #whileOurs(write: (stored: HostLease) => Promise<void>): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       const stored = this.#stored;
-      if (stored?.holder !== this.holder || stored.record?.token !== this.token) this.#lose(stored);
+      if (stored?.record?.token !== this.token || ![this.holder, this.#signedBy].includes(stored.holder))
+        this.#lose(stored);
       try {
         return await write(stored);
       } catch (error) {
@@ -278,7 +294,7 @@ export class HeldLease implements Fence {
         annotations: { [recordAnnotation]: JSON.stringify({ ...record, run: this.#progress?.() }) },
       },
       spec: {
-        holderIdentity: this.holder,
+        holderIdentity: this.#signedBy,
         leaseDurationSeconds: this.#durationSeconds,
         acquireTime: microTime(this.#since),
         renewTime: microTime(api.now() - ageMs),
@@ -296,9 +312,16 @@ export function requireFree(lease: HostLease, hostName: string, now: number): vo
   const { record, holder } = lease;
   if (!lease.abandoned) {
     const doing = record ? `running ${record.command}` : 'working';
+    const run = record?.run;
+    const isQueued = run !== undefined && run.total > 1 && !run.working.includes(hostName);
     throw new PluginError(`${holder} has been ${doing} on ${hostName} for ${shortDuration(now - lease.acquiredAt)}`, {
       hints: [
         ...(record?.change ? [`It is at: ${record.change}`] : []),
+        ...(isQueued
+          ? [
+              `${hostName} is waiting for its turn, and is locked until it has had it. ${run.done} of ${run.total} hosts are done. Ctrl-C on that run frees those that wait.`,
+            ]
+          : []),
         `Wait for it to end. If it has died, its Lease ${lease.name} expires in ${shortDuration(lease.expiresAt - now)}.`,
       ],
     });

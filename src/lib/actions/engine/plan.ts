@@ -7,6 +7,7 @@ export interface Plan {
   messages: readonly string[];
   invariants: readonly Invariant[];
   identities: readonly Identity[];
+  isDone?: boolean;
 }
 
 export function isDisruptive({ changes }: Plan): boolean {

@@ -114,9 +114,9 @@ export class Planner<S extends Observed> {
       },
       { host: target.host, snapshot, platform, operator: required(snapshot, 'operator') },
     );
-    const { warnings = [], messages = [], identities = [] } = observed;
+    const { warnings = [], messages = [], identities = [], isDone } = observed;
     const invariants = this.#action.invariants?.(observed) ?? [];
-    return { changes: changesOf(this.#action.steps, observed), warnings, messages, identities, invariants };
+    return { changes: changesOf(this.#action.steps, observed), warnings, messages, identities, invariants, isDone };
   }
 }
 

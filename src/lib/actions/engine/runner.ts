@@ -79,6 +79,8 @@ async function applyPlans<S extends Observed>(
 ): Promise<HostResult[]> {
   const { api, operator, terminal } = options.context;
   const user = await prepare(options.context, ready);
+  const done = all.flatMap(({ plan, target }) => (plan.isDone && plan.changes.length === 0 ? target.host : []));
+  if (done.length > 0) await options.checkpoint?.markDone(...done);
   const hosts = ready.map(({ target }) => target.host);
   const run = { ...options, user, scheduler: new Scheduler(api, operator.namespace, hosts, all.length, limits) };
   const names = all.flatMap((each) => (ready.includes(each) || each.error ? each.target.name : []));
@@ -135,6 +137,7 @@ async function applyPlan<S extends Observed>(
   const job = new HostJob(planned, {
     ...run,
     view,
+    isOfRollout: many && checkpoint !== undefined,
     progress: () => tally.progress,
     began: () => tally.began(target.name),
     confirm: (plan) => confirm(context, [{ target, plan }]),

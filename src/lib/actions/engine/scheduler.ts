@@ -56,6 +56,8 @@ export class Scheduler {
   readonly #claimed = new Set<string>();
   /** The Nodes of the hosts that have not ended, by their Leases. */
   readonly #unfinished: Map<string, string>;
+  /** The Leases of the hosts that have yet to get their turn, in the plan's order. */
+  readonly #queue = new Set<string>();
   /** One reading serves all who wait, until something has changed. */
   #reading?: Promise<Reading>;
   #failed?: string;
@@ -72,6 +74,10 @@ export class Scheduler {
     this.#foundDown = nodesOf(hosts.filter(({ node }) => node && !isReady(node)));
     this.#unfinished = nodesOf(hosts);
     this.inParallel = pLimit(pace.parallel);
+  }
+
+  enqueue(host: Host): void {
+    this.#queue.add(leaseName(host));
   }
 
   /** Waits until every other host has staged its files too, or has ended. */
@@ -99,9 +105,10 @@ export class Scheduler {
       const live = otherLeases.filter(({ abandoned }) => !abandoned);
       const ready = nodes.filter(isReady).map(({ name }) => name);
       const stillDown = [...this.#foundDown.values()].filter((name) => !ready.includes(name));
+      const unavailable = nodes.filter((each) => each.unschedulable || !isReady(each)).map(({ name }) => name);
       const { verdict, down } = admit(node, {
         allowed: this.#allowed,
-        unavailable: nodes.filter((each) => each.unschedulable || !isReady(each)).map(({ name }) => name),
+        unavailable,
         claimed: [...this.#down.values(), ...stillDown, ...theirs.map(([, name]) => name)],
         inProgress: [...this.#unfinished.values(), ...live.map((each) => claims[each.name] ?? each.record?.host ?? '')],
       });
@@ -110,6 +117,11 @@ export class Scheduler {
         if (refusedFor === down.join()) throw this.#noRoom(node, down);
         refusedFor = down.join();
         this.#reading = undefined;
+        continue;
+      }
+      // A Node that is down already goes ahead of the queue, which may be waiting for it to come back.
+      if (verdict === 'go' && !unavailable.includes(node) && [...this.#queue].indexOf(lease) > 0) {
+        await this.#change(signal);
         continue;
       }
       if (verdict === 'go') {
@@ -150,7 +162,7 @@ export class Scheduler {
   ended(host: Host, failed: boolean): void {
     if (failed) this.fail(host);
     this.#staging.delete(host);
-    for (const nodes of [this.#down, this.#foundDown, this.#unfinished]) nodes.delete(leaseName(host));
+    for (const nodes of [this.#down, this.#foundDown, this.#unfinished, this.#queue]) nodes.delete(leaseName(host));
     this.#changed();
   }
 
@@ -158,8 +170,10 @@ export class Scheduler {
     this.#down.set(lease, node);
     const written = await writeTurnClaims(this.#api.withSignal(signal), this.#namespace, claims);
     // Creating the claims proves nothing: another run may have made and deleted them since the reading.
-    if (written && claims.stored) this.#claimed.add(lease);
-    else this.#down.delete(lease);
+    if (written && claims.stored) {
+      this.#claimed.add(lease);
+      this.#queue.delete(lease);
+    } else this.#down.delete(lease);
     this.#changed();
   }
 

@@ -13,6 +13,8 @@ export interface Observed {
   /** kubectl's lines for what needs no change. */
   messages?: readonly string[];
   identities?: readonly Identity[];
+  /** The host's own record says that an earlier run has done it. The checkpoint remembers that for longer. */
+  isDone?: boolean;
 }
 
 /** Something that only one host of a run may have, such as the name of its Node. */

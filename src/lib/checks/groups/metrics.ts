@@ -1,4 +1,11 @@
-import { endpointsDifferences, monitoringLabel, scrapedCount } from '../../fleet/desired/metrics-endpoints.ts';
+import {
+  type Endpoints,
+  endpointsDifferences,
+  monitoringLabel,
+  scrapedCount,
+} from '../../fleet/desired/metrics-endpoints.ts';
+import { type HostLease, leaseName } from '../../fleet/model/host-lease.ts';
+import type { Host, Node } from '../../fleet/model/objects.ts';
 import type { Release } from '../../fleet/operator/contract.ts';
 import { clientCommand, pluginCommand } from '../../invocation.ts';
 import { check } from '../check.ts';
@@ -13,16 +20,31 @@ function bugsBehind(release: Release | undefined, lacksNodes: boolean): string[]
   return release && upgradeTo ? [`Operator ${release.join('.')} ${bug}. The fix is in ${upgradeTo}`] : [];
 }
 
+/** A live run that has cordoned a Node puts the list right when it uncordons it. Until then, either way is right. */
+function nodesToJudge(hosts: readonly Host[], leases: readonly HostLease[], endpoints?: Endpoints | null): Node[] {
+  const listed = endpoints?.subsets.flatMap(({ addresses }) => addresses.map(({ targetRef }) => targetRef.name)) ?? [];
+  const atWork = leases
+    .filter(({ abandoned, record }) => !abandoned && record?.undo.some(({ kind }) => kind === 'cordoned-node'))
+    .map(({ name }) => name);
+  return hosts.flatMap((host) => {
+    const { node } = host;
+    return node && atWork.includes(leaseName(host))
+      ? { ...node, unschedulable: !listed.includes(node.name) }
+      : (node ?? []);
+  });
+}
+
 export const metricsChecks = {
   'metrics/endpoints-stale': check({
     severity: 'warning',
     description: 'The Endpoints windows-exporter are missing or wrong',
     needs: ['operator', 'monitoring', 'endpoints'],
+    optional: ['leases'],
     causes: ['machine/no-internal-ip', 'network/vxlan-unsupported'],
     remedy: { group: 'endpoints' },
-    inCluster: ({ operator, monitoring, endpoints, hosts }) => {
+    inCluster: ({ operator, monitoring, endpoints, hosts, leases = [] }) => {
       if (monitoring && !operator.release) return unknownRelease;
-      const nodes = hosts.flatMap(({ node }) => node ?? []);
+      const nodes = nodesToJudge(hosts, leases, endpoints);
       const evidence =
         operator.contract.endpoints && monitoring ? endpointsDifferences(endpoints ?? undefined, nodes) : [];
       const { scraped, of } = scrapedCount(endpoints ?? undefined, nodes);

@@ -15,6 +15,7 @@ export interface WorkFlags {
   script?: string;
   'windows-update'?: boolean;
   kb?: string[];
+  'exclude-kb'?: string[];
   category?: string[];
 }
 
@@ -33,15 +34,19 @@ export async function maintainHosts(
 
 export async function readWork(flags: WorkFlags & { reboot?: RebootMode }, signal: AbortSignal): Promise<Work> {
   const { script: path, 'windows-update': updates, kb = [], category = [], reboot = 'if-needed' } = flags;
+  const { 'exclude-kb': excluded = [] } = flags;
   const again = reboot === 'if-needed' ? [] : ['--reboot', reboot];
-  if (!updates && kb.length + category.length > 0) throw new UsageError('--kb and --category need --windows-update');
+  if (!updates && kb.length + excluded.length + category.length > 0)
+    throw new UsageError('--kb, --exclude-kb and --category need --windows-update');
   if (updates && path !== undefined)
     throw new UsageError('--script and --windows-update cannot be given together', {
       hints: ['Run one, and then the other.'],
     });
   if (updates) {
-    const filter = updateFilter(kb, category);
-    const narrowing = [...kb.flatMap((each) => ['--kb', each]), ...category.flatMap((each) => ['--category', each])];
+    const filter = updateFilter(kb, category, excluded);
+    const narrowing = Object.entries({ '--kb': kb, '--exclude-kb': excluded, '--category': category }).flatMap(
+      ([flag, words]) => words.flatMap((word) => [flag, word]),
+    );
     return {
       filter,
       key: keyOf(JSON.stringify(filter)),

@@ -22,17 +22,32 @@ export interface UpdateFilter {
   /** Numbers, without the KB. */
   kbs: string[];
   categories: string[];
+  excludedKbs: string[];
+  /** Categories. */
   never: string[];
 }
 
-export function updateFilter(kbs: readonly string[], categories: readonly string[]): UpdateFilter {
+export function updateFilter(
+  kbs: readonly string[],
+  categories: readonly string[],
+  excludedKbs: readonly string[] = [],
+): UpdateFilter {
   const distinct = (words: string[]): string[] => [...new Set(words)].sort();
-  return { kbs: distinct(kbs.map(kbNumber)), categories: distinct(categories.map(categoryId)), never: [upgrades] };
+  const filter = {
+    kbs: distinct(kbs.map((word) => kbNumber('--kb', word))),
+    categories: distinct(categories.map(categoryId)),
+    excludedKbs: distinct(excludedKbs.map((word) => kbNumber('--exclude-kb', word))),
+    // New definitions come several times a day, so every host would always lack one, and be drained for it.
+    never: [upgrades, ...(kbs.length + categories.length === 0 ? [categoryIds.definitions] : [])],
+  };
+  const both = filter.kbs.find((kb) => filter.excludedKbs.includes(kb));
+  if (both !== undefined) throw new UsageError(`KB${both} is given to both --kb and --exclude-kb`);
+  return filter;
 }
 
-function kbNumber(word: string): string {
+function kbNumber(flag: string, word: string): string {
   const [, number] = /^(?:kb[ -]?)?(\d{6,8})$/i.exec(word) ?? [];
-  if (number === undefined) throw new UsageError(`--kb takes an article's number, such as KB5012637, not "${word}"`);
+  if (number === undefined) throw new UsageError(`${flag} takes an article's number, such as KB5012637, not "${word}"`);
   return number;
 }
 
@@ -89,7 +104,10 @@ const adviceByCode: [RegExp, string][] = [
   [/0x80070422/, 'The service wuauserv is disabled on the host. Set it to Manual.'],
   [/0x8024002E/, 'A policy forbids the host to use Windows Update. Give it a WSUS server, or lift the policy.'],
   [/0x80070070/, 'The disk is full. Free some space on C:.'],
-  [/0x80240016/, 'Another installation is running, or is waiting for a reboot. Run the command again later.'],
+  [
+    /0x80240016|another installation/,
+    'Another installation is running, or is waiting for a reboot. Run the command again later.',
+  ],
   [/0x80072F8F/, "The host does not trust its update server. Check its clock and the server's certificate."],
   [
     /0x(80073712|800F0831|800F081F)/,
@@ -102,4 +120,10 @@ export function updateAdvice(failure: string): string {
   return (
     known?.[1] ?? "The host says more in C:\\Windows\\Logs\\CBS\\CBS.log, and in the log from 'Get-WindowsUpdateLog'."
   );
+}
+
+/** An update's title names its article, in every language. */
+export function exclusionAdvice(failures: readonly string[]): string[] {
+  const kbs = [...new Set(failures.join(' ').match(/\bKB\d{6,8}\b/g))];
+  return kbs.length > 0 ? [`To go on without ${kbs.length > 1 ? 'them' : 'it'}, add --exclude-kb ${kbs.join()}`] : [];
 }

@@ -9,8 +9,9 @@ import {
   taskRecordSchema,
 } from '../../fleet/model/host-task.ts';
 import { searchSchema, updateAdvice, type UpdateFilter, type UpdateSearch } from '../../fleet/model/windows-update.ts';
-import { ConnectionLost, ScriptFailed } from '../errors.ts';
+import { ScriptFailed } from '../errors.ts';
 import { withIncludes } from '../script-file.ts';
+import { despiteReboots } from './boot.ts';
 import { changing, type Remote, runScript, runScriptOnce } from './script.ts';
 
 export interface WorkFacts {
@@ -50,21 +51,19 @@ export async function startTask(remote: Remote, task: NewTask, script: string): 
   await runScript(remote, { ...changing, name: 'start-task' }, { task, script, runner: withIncludes('task-runner') });
 }
 
-/** The script of a task that downloads the updates, and installs them if asked. */
-export function updateScript(filter: UpdateFilter, install: boolean): string {
-  const request = Buffer.from(JSON.stringify({ filter, install })).toString('base64');
+/** The script of a task that downloads the updates, and installs them if asked. Another installation gets `busySeconds` to end. */
+export function updateScript(filter: UpdateFilter, install: boolean, busySeconds = 1800): string {
+  const request = Buffer.from(JSON.stringify({ filter, install, busySeconds })).toString('base64');
   return withIncludes('windows-update').replace('__REQUEST__', request);
 }
 
 const follow = { name: 'follow-task', reply: taskProgressSchema, timeoutMs: 900_000, changesHost: false };
 const longestLine = 4096;
-/** While it shuts down, Windows refuses most questions for a time. */
-const mostFailures = 5;
 
 /** Gives each line of the task's output, from the first, and returns when it is over. The host may reboot meanwhile. */
 export async function followTask(remote: Remote, id: string, onLine: (line: string) => void): Promise<TaskProgress> {
   const decoder = new StringDecoder();
-  let [offset, partial, failures] = [0, '', 0];
+  let [offset, partial] = [0, ''];
   const onPiece = (piece: unknown): void => {
     const bytes = Buffer.from(v.parse(v.string(), piece), 'base64');
     offset += bytes.length;
@@ -73,17 +72,12 @@ export async function followTask(remote: Remote, id: string, onLine: (line: stri
     for (const line of lines) onLine(line.trimEnd());
   };
   for (;;) {
-    try {
-      const progress = await runScriptOnce(remote, { ...follow, onPiece }, { id, offset, seconds: 120 });
-      failures = 0;
-      if (progress.state === 'running') continue;
-      if (partial.trim() !== '') onLine(partial.trimEnd());
-      return progress;
-    } catch (error) {
-      if (!(error instanceof ConnectionLost || (error instanceof ScriptFailed && ++failures < mostFailures)))
-        throw error;
-      await remote.session.reconnect(remote.signal);
-    }
+    const progress = await despiteReboots(remote, () =>
+      runScriptOnce(remote, { ...follow, onPiece }, { id, offset, seconds: 120 }),
+    );
+    if (progress.state === 'running') continue;
+    if (partial.trim() !== '') onLine(partial.trimEnd());
+    return progress;
   }
 }
 

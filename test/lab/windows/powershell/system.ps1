@@ -83,7 +83,7 @@ function global:Remove-Item {
 
 function global:Get-WinEvent {
     [CmdletBinding()] param([hashtable] $FilterHashtable, [int] $MaxEvents = [int]::MaxValue)
-    $found = @((Invoke-Lab computer.facts).traits.events | Where-Object { $FilterHashtable.LogName -contains $_.log -and $FilterHashtable.Id -in $null, $_.id } | ForEach-Object {
+    $found = @((Invoke-Lab computer.facts).traits.events | Where-Object { $FilterHashtable.LogName -contains $_.log -and (-not $FilterHashtable.Id -or $_.id -in $FilterHashtable.Id) } | ForEach-Object {
             $at = [DateTimeOffset]::FromUnixTimeMilliseconds($_.at).LocalDateTime
             [pscustomobject] @{ TimeCreated = $at; ProviderName = $_.provider; Id = $_.id; Level = $_.level; Message = $_.message }
         } | Where-Object { -not $FilterHashtable.StartTime -or $_.TimeCreated -ge $FilterHashtable.StartTime })

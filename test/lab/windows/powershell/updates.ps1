@@ -46,7 +46,7 @@ switch ($ProgId) {
     Microsoft.Update.Session {
         New-LabComObject @{ ClientApplicationID = '' } @{
             CreateUpdateDownloader = { New-LabUpdateWorker download @{} }
-            CreateUpdateInstaller  = { New-LabUpdateWorker install @{ AllowSourcePrompts = $true; ForceQuiet = $false; IsBusy = $false } }
+            CreateUpdateInstaller  = { New-LabUpdateWorker install @{ AllowSourcePrompts = $true; ForceQuiet = $false; IsBusy = Invoke-Lab updates.isBusy } }
             CreateUpdateSearcher   = {
                 New-LabComObject @{} @{
                     Search = {

@@ -54,3 +54,22 @@ test('a host that has recovered waits for a Node that another run has down', asy
   expect(await ended(Promise.all(jobs))).toEqual([undefined, undefined]);
   expect(steps).toEqual(['win-a down', 'win-a up', 'win-b down', 'win-b up']);
 });
+
+test.each([
+  ['in the order of the plan, whichever is ready first', false, ['win-a down', 'win-b down', 'win-c down']],
+  ['after one that is cordoned already', true, ['win-c down', 'win-a down', 'win-b down']],
+])('hosts go down %s', async (_, isCordoned, order) => {
+  const nodes = ['win-a', 'win-b', 'win-c'].map((name) => cluster.addNode(name));
+  nodes[2].spec.unschedulable = isCordoned;
+  const hosts = nodes.map(({ metadata }) => cluster.host(metadata.name));
+  const scheduler = cluster.scheduler(hosts);
+  const jobs = nodes.map((node, index) =>
+    cluster.start(hosts[index], {
+      scheduler,
+      first: [...(index ? [] : [slowHold]), reboot(node)],
+      again: [reboot(node)],
+    }),
+  );
+  expect(await ended(Promise.all(jobs))).toEqual([undefined, undefined, undefined]);
+  expect(steps.filter((step) => step.endsWith('down'))).toEqual(order);
+});

@@ -139,3 +139,24 @@ test('an expired Lease of a later format is left as it is', async () => {
   await vi.advanceTimersByTimeAsync(60_000);
   await expect(take()).rejects.toThrow('a form that this plugin cannot read');
 });
+
+test('a Lease that is handed back still names the run that left things to undo', async () => {
+  const first = await take('maintain');
+  await first.withSignal(signal).remember(cordon);
+  await first.release('Run patch.ps1');
+  const second = await take('cordon');
+  await second.announce('Cordon Node win-a', signal);
+  await second.handBack();
+  expect(stored()).toMatchObject({
+    abandoned: true,
+    record: { command: 'maintain', change: 'Run patch.ps1', undo: [cordon] },
+  });
+});
+
+test('a second run is told that a host which waits for its turn is locked', async () => {
+  const run = { id: 'a', user: 'u', startedAt: 0, total: 5, done: 1, failed: [], working: ['win-b'], waiting: 3 };
+  await HeldLease.take(api, 'wmco', { name: 'win-a' }, 'maintain', signal, () => run);
+  await expect(take()).rejects.toMatchObject({
+    hints: expect.arrayContaining([expect.stringContaining('waiting for its turn, and is locked')]),
+  });
+});

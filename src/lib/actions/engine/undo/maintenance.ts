@@ -9,12 +9,18 @@ import { closeTask, inspectWork } from '../../../host/operations/task.ts';
 import { pluginCommand } from '../../../invocation.ts';
 import type { ChangeContext } from '../action.ts';
 
+export class StillRunning extends PluginError {}
+
 /** Nothing may reboot a host, or send it pods, while a script or an install is changing it. */
-export function stillRunning(name: string, task: HostTask | null): PluginError | undefined {
+export function stillRunning(name: string, task: HostTask | null): StillRunning | undefined {
   if (task?.progress.state !== 'running' || task.record.kind === 'download') return undefined;
   const end = pluginCommand('ssh', name, '--', `taskkill /F /T /PID ${task.progress.pid}`);
-  return new PluginError(`${task.record.title} is still running on ${name}`, {
-    hints: task.record.kind === 'script' ? [`If it hangs, end it: ${end}`] : [],
+  const advice =
+    task.record.kind === 'script'
+      ? 'If it hangs, end it'
+      : 'An install can take hours, and Windows may be damaged if it is cut off or rebooted. Only if C:\\Windows\\Logs\\CBS\\CBS.log has long stopped growing, end it';
+  return new StillRunning(`${task.record.title} is still running on ${name}, as process ${task.progress.pid}`, {
+    hints: [`${advice}: ${end}`],
   });
 }
 
@@ -24,7 +30,7 @@ export async function leaveMaintenance(context: ChangeContext, undo: Maintenance
   if (undo.running) {
     const remote = await connect();
     const refusal = stillRunning(target.name, (await inspectWork(remote)).task);
-    if (refusal) throw new PluginError(['it is', ...refusal.hints].join('. '));
+    if (refusal) throw refusal;
     await closeTask(remote);
   }
   const isOurCordon = lease.undo.some(({ kind }) => kind === 'cordoned-node');

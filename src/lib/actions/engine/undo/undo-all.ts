@@ -7,6 +7,7 @@ import type { Applier } from '../applier.ts';
 import type { HeldLease } from '../lease.ts';
 import { takeOver } from '../take-over.ts';
 import { inUndoOrder, undoing } from './changes.ts';
+import { StillRunning } from './maintenance.ts';
 
 /** For each thing to undo. An outage that lasts the whole of its own limit ends first, and says why. */
 const undoTimeoutMs = longestOutageMs + 10 * 60_000;
@@ -33,8 +34,7 @@ export async function undoAll(applier: Applier, outageRetry: OutageRetry, lease:
     }
   };
   const left = new Map<string, string>();
-  const leave = (undo: Undo, error: unknown): unknown =>
-    left.set(describeUndo(undo), `Not undone: ${describeUndo(undo)}, because ${messageOf(error)}`);
+  const leave = (undo: Undo, error: unknown): unknown => left.set(describeUndo(undo), whyLeft(undo, error));
   // One undoing may add another, as when the label takes the place of a stopped operator.
   const pending = (): Undo[] => inUndoOrder(lease.undo).filter((undo) => !left.has(describeUndo(undo)));
   try {
@@ -55,4 +55,10 @@ export async function undoAll(applier: Applier, outageRetry: OutageRetry, lease:
     for (const undo of pending()) leave(undo, error);
     return { left: [...left.values()], apiIsAway: isOutage(error) };
   }
+}
+
+function whyLeft(undo: Undo, error: unknown): string {
+  return error instanceof StillRunning && undo.kind === 'maintenance'
+    ? [error.message, ...error.hints].join('. ')
+    : `Not undone: ${describeUndo(undo)}, because ${messageOf(error)}`;
 }

@@ -8,7 +8,7 @@ import { closeTask } from '../../../host/operations/task.ts';
 import { pluginCommand } from '../../../invocation.ts';
 import type { ChangeContext, Step } from '../../engine/action.ts';
 import { requireUp } from '../services.ts';
-import { warnOfPendingReboot } from './reboot.ts';
+import { awaitSteadyHost, warnOfPendingReboot } from './reboot.ts';
 import type { MaintenanceState } from './state.ts';
 import { keepingCordon } from './task.ts';
 
@@ -33,6 +33,7 @@ export const checkNode: Step<MaintenanceState> = (state) => {
     needs: [...rights.heartbeats, ...rights.editNode],
     async apply(context) {
       const { api, lease, target, connect } = context;
+      await awaitSteadyHost(context, state);
       const hadStopped = visit.knownErrors?.some((id) => id.startsWith('service/'));
       const awaited = desiredServices.filter(({ name }) => !hadStopped || isRunning(facts, name));
       await requireUp(context, { ...state, desiredServices: awaited }, `Node ${target.node} to be Ready`);

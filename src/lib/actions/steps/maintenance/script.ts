@@ -1,6 +1,7 @@
 import { hasSucceeded, rebootCode, type TaskProgress } from '../../../fleet/model/host-task.ts';
 import { closeTask } from '../../../host/operations/task.ts';
 import type { Step } from '../../engine/action.ts';
+import { noteShutdown } from './reboot.ts';
 import type { MaintenanceState } from './state.ts';
 import { awaitTask, keepingCordon, noteMaintenance, runTask, taskFailure } from './task.ts';
 
@@ -19,6 +20,7 @@ export const runScript: Step<MaintenanceState> = (state) => {
         ? awaitTask(context, state, earlier)
         : runTask(context, state, 'script', script));
       if (!hasSucceeded(progress)) {
+        await noteShutdown(context, state);
         await closeTask(await context.connect());
         await noteMaintenance(context, state, { running: false });
         const advice =

@@ -1,9 +1,9 @@
 import { PluginError } from '../../../errors.ts';
-import { parseRound, updateAdvice, type UpdateRound } from '../../../fleet/model/windows-update.ts';
+import { exclusionAdvice, parseRound, updateAdvice, type UpdateRound } from '../../../fleet/model/windows-update.ts';
 import { closeTask, updateScript } from '../../../host/operations/task.ts';
 import { count } from '../../../units.ts';
 import type { ChangeContext, Step } from '../../engine/action.ts';
-import { rebootNow } from './reboot.ts';
+import { awaitSteadyHost, rebootNow } from './reboot.ts';
 import type { MaintenanceState } from './state.ts';
 import { awaitTask, type Ended, keepingCordon, noteMaintenance, runTask, taskFailure } from './task.ts';
 
@@ -74,7 +74,10 @@ async function installInRounds(
       ? awaitTask(context, state, earlier)
       : runTask(context, state, 'install', script));
     // Windows may reboot by itself to finish an update.
-    if (ended.progress.state === 'cut') continue;
+    if (ended.progress.state === 'cut') {
+      await awaitSteadyHost(context, state);
+      continue;
+    }
     const report = await reportOf(context, state, ended);
     const again = report.installed.find(({ id }) => installed.has(id));
     if (again) throw rolledBack(host.name, `${again.title} is offered again after it was installed`);
@@ -89,15 +92,16 @@ async function installInRounds(
       });
     visit.wantsReboot = report.rebootRequired;
     if (report.rebootRequired && reboot === 'never') return;
+    if (!report.rebootRequired && report.installed.length === 0) return;
     if (report.rebootRequired) await rebootNow(context, state);
-    else if (report.installed.length === 0) return;
+    await awaitSteadyHost(context, state);
   }
   throw rolledBack(host.name, `Windows Update is not done after ${mostRounds} rounds`);
 }
 
 function rolledBack(name: string, problem: string): PluginError {
   return new PluginError(`on ${name}, ${problem}`, {
-    hints: ['Windows may be rolling an update back as it boots.', updateAdvice('')],
+    hints: ['Windows may be rolling an update back as it boots.', updateAdvice(''), ...exclusionAdvice([problem])],
   });
 }
 
@@ -114,7 +118,11 @@ async function reportOf(
   state.visit.installed.push(...(report?.installed.map(({ title }) => title) ?? []));
   await closeTask(await context.connect());
   if (state.visit.knownErrors) await noteMaintenance(context, state, { running: false });
-  throw taskFailure(context, state, id, `on ${name}, ${failure}`, [...others, updateAdvice(failure)]);
+  throw taskFailure(context, state, id, `on ${name}, ${failure}`, [
+    ...others,
+    updateAdvice(failure),
+    ...exclusionAdvice([failure, ...others]),
+  ]);
 }
 
 export const partialSearch = 'Windows Update says that its search had errors, so it may not have listed every update';
