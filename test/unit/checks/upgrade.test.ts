@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { withMissingParts } from '../../../src/lib/checks/coverage.ts';
 import { toReport } from '../../../src/lib/checks/report.ts';
-import { isInconclusive, toUpgradeReport } from '../../../src/lib/checks/upgrade/report.ts';
+import { isInconclusive, toUpgradeReport, verdictOn } from '../../../src/lib/checks/upgrade/report.ts';
 import { PluginError } from '../../../src/lib/errors.ts';
 import { cases } from './cases/upgrade.ts';
 import { ago, healthyCluster, snapshotOf, W } from './healthy-cluster.ts';
 import { budget, condition, ownedBy, replica, unready, upgrade, upgradeReport } from './upgrades.ts';
-import { all, crashing, creating, ended } from './workloads.ts';
+import { all, at, crashing, creating, ended } from './workloads.ts';
 
 const found = (...changes) => upgradeReport(...changes).findings.map(({ severity, id }) => `${severity} ${id}`);
 const only = (id: string, ...changes) => upgradeReport(...changes).findings.find((finding) => finding.id === id);
@@ -182,4 +182,19 @@ test('diagnose neither runs nor misses the checks of an upgrade', () => {
   const { findings, skipped } = toReport('Diagnosis', snapshot, snapshot.fleet.hosts);
   expect(skipped).not.toEqual([]);
   expect([...findings, ...skipped].filter(({ id }) => id.startsWith('upgrade/'))).toEqual([]);
+});
+
+test('a finalizer holds up the drain after the kubelet has marked the deleted pod as finished', () => {
+  const metadata = { finalizers: ['batch.kubernetes.io/job-tracking'], deletionTimestamp: at(20) };
+  expect(found(replica('job-1', { metadata, status: { phase: 'Failed' } }))).toEqual(['error upgrade/pod-finalizer']);
+});
+
+test('the verdict says that nothing blocks only if everything was checked', () => {
+  const warned = upgradeReport(replica('lone', { metadata: { ownerReferences: [] } }));
+  const skipped = [{ id: 'upgrade/key-refused', host: 'win-a', reason: 'no route' }];
+  expect([upgradeReport(web, closed), warned, { ...warned, skipped }].map(verdictOn)).toEqual([
+    expect.stringMatching(/^Not ready/),
+    expect.stringMatching(/^Nothing was found that blocks/),
+    undefined,
+  ]);
 });

@@ -1,5 +1,5 @@
 import { upgradeRefusals } from '../../fleet/operator/drain-rules.ts';
-import { podName } from '../../fleet/rules/drain.ts';
+import { isFinished, podName } from '../../fleet/rules/drain.ts';
 import { clientCommand } from '../../invocation.ts';
 import { count } from '../../units.ts';
 import { ago, check, type Given, minutes, type Observation } from '../check.ts';
@@ -12,7 +12,9 @@ const ofBudgets = [...ofPods, 'budgets'] as const;
 
 /** The operator evicts with a grace period of 0, which ends a pod that only its kubelet holds up. */
 function heldByFinalizers(host: Joined, given: Given<(typeof ofPods)[number]>): Observation[] {
-  return podsToMove(host, given)
+  // The kubelet marks a deleted pod as finished once it has stopped, and a drain waits for finished pods too.
+  const finished = given.pods.filter((pod) => pod.nodeName === host.node.name && isFinished(pod));
+  return [...podsToMove(host, given), ...(isUpgraded(host, given) ? finished : [])]
     .filter(({ finalizers, deletedAt = Infinity }) => finalizers.length > 0 && given.now - deletedAt > 10 * minutes)
     .map((pod) => {
       const patch = JSON.stringify({ metadata: { finalizers: null } });

@@ -45,3 +45,11 @@ export function toUpgradeReport(snapshot: Snapshot, hosts: readonly Host[]): Rep
 export function isInconclusive({ skipped }: Report): boolean {
   return skipped.some(({ id }) => groupOf(id) === 'upgrade');
 }
+
+/** The answer in a sentence, where the findings alone would leave it to the reader. */
+export function verdictOn(report: Report): string | undefined {
+  const severities = report.findings.map(({ severity }) => severity);
+  if (severities.includes('error')) return 'Not ready for the upgrade. Fix each error, and run this again.';
+  if (!severities.includes('warning') || report.unchecked || isInconclusive(report)) return undefined;
+  return 'Nothing was found that blocks the upgrade. Read each warning first.';
+}

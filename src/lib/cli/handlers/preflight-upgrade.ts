@@ -1,6 +1,6 @@
 import { examineBeforeUpgrade } from '../../actions/observe/before-upgrade.ts';
 import { withMissingParts } from '../../checks/coverage.ts';
-import { isInconclusive, toUpgradeReport } from '../../checks/upgrade/report.ts';
+import { isInconclusive, toUpgradeReport, verdictOn } from '../../checks/upgrade/report.ts';
 import type { Context } from '../../cluster/context.ts';
 import { parseCluster, readCluster } from '../../cluster/snapshot.ts';
 import { type ExitCode, exitCodes } from '../../errors.ts';
@@ -29,6 +29,8 @@ export async function preflightUpgrade(
   const snapshot = { ...seen, parts: { ...seen.parts, upgrade: { value: upgrade } } };
   const report = toUpgradeReport(error ? withMissingParts(snapshot, () => error) : snapshot, hosts);
   const exitCode = await finish(context, report, { ...options, now: snapshot.now });
+  const verdict = verdictOn(report);
+  if (verdict) context.terminal.note(`\n${verdict}`);
   if (exitCode !== undefined || !isInconclusive(report)) return exitCode;
   context.terminal.warn('the upgrade has not been shown safe, because checks that it depends on were skipped');
   return exitCodes.failed;
