@@ -59,12 +59,13 @@ export class Inventory {
     const windows = [...this.#hosts].filter(([name]) => chosen.length === 0 || chosen.some((hosts) => hosts.has(name)));
     if (windows.length < this.#hosts.size)
       note(`Taking the group win or windows only: ${windows.length} of the inventory's ${this.#hosts.size} hosts`);
+    const inherited = new Map<string, Variables>();
+    for (const [group, { variables }] of byPrecedence)
+      for (const host of group === 'all' ? this.#hosts.keys() : (members.get(group) ?? []))
+        inherited.set(host, Object.assign(inherited.get(host) ?? {}, variables));
     let usesWinrm = false;
     const servers = windows.flatMap(([name, { variables: own, line }]) => {
-      const inherited = byPrecedence
-        .filter(([group]) => group === 'all' || members.get(group)?.has(name))
-        .map(([, { variables }]) => variables);
-      const all = Object.assign({}, ...inherited, own) as Variables;
+      const all = { ...inherited.get(name), ...own };
       if (/(^|\.)local$/i.test(all.ansible_connection ?? '')) {
         note(`Leaving out ${name}: its ansible_connection is local`);
         return [];
