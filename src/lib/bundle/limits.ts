@@ -5,7 +5,7 @@ const mebibyte = 1024 * 1024;
 
 /** A must-gather is mostly files that are passed over, so those count only towards the second pair. */
 const limits = {
-  /** For a file that is held whole. Of a log, only the end is held. */
+  /** For a file of objects, or any that is held whole. Of a log, only the end is held. */
   file: 256 * mebibyte,
   read: { bytes: 2048 * mebibyte, files: 100_000 },
   seen: { bytes: 65_536 * mebibyte, files: 1_000_000 },

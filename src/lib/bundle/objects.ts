@@ -1,66 +1,20 @@
-import { CORE_SCHEMA, loadAll, YAMLException } from 'js-yaml';
 import * as v from 'valibot';
 import { tryParse } from '../fleet/parse/schema.ts';
 import { redact } from '../fleet/rules/redact.ts';
-import { Unreadable } from './archives.ts';
-import { unpasted } from './pasted.ts';
 
 const objectSchema = v.looseObject({
   kind: v.string(),
   apiVersion: v.nullish(v.string(), ''),
   metadata: v.looseObject({ name: v.string(), namespace: v.nullish(v.string()) }),
 });
-const listSchema = v.looseObject({
-  kind: v.nullish(v.string(), ''),
-  apiVersion: v.nullish(v.string()),
-  items: v.nullable(v.array(v.looseObject({})), []),
-});
 
 export type SavedObject = v.InferOutput<typeof objectSchema>;
 
-export interface SavedObjects {
-  objects: SavedObject[];
-  /** The kinds of which there was a list, though it may be empty. */
-  listed: string[];
-  /** `oc` writes a list's kind after its items, so a list with none has lost its end. */
-  isCutShort: boolean;
-}
-
-/** Reads what `oc get -o yaml` or `-o json` printed, once or several times over. */
-export function objectsIn(text: string): SavedObjects {
-  const found: SavedObjects = { objects: [], listed: [], isCutShort: false };
-  for (const document of documentsIn(text).flat()) {
-    const list = tryParse(listSchema, document);
-    const kind = list?.kind.replace(/List$/, '');
-    if (kind) found.listed.push(kind);
-    found.isCutShort ||= list?.kind === '' && list.apiVersion === 'v1';
-    for (const item of list?.items.map((each) => ({ kind, apiVersion: list.apiVersion, ...each })) ?? [document]) {
-      const object = tryParse(objectSchema, item);
-      if (object?.kind)
-        found.objects.push(object.apiVersion.startsWith('events.k8s.io/') ? asCoreEvent(object) : object);
-    }
-  }
-  return found;
-}
-
-/** js-yaml, because yaml takes ten times as long and runs out of memory on a large cluster's pods. */
-function documentsIn(content: string): unknown[] {
-  const text = unpasted(content);
-  try {
-    return [JSON.parse(text)];
-  } catch {
-    // `>>` puts one command's output after another's, with nothing between them.
-    const apart = text.replace(/^(\}| {2}(?:resourceVersion|selfLink): "")\n+(?=\{$|apiVersion:)/gm, '$1\n---\n');
-    try {
-      return loadAll(apart, undefined, { schema: CORE_SCHEMA, json: true });
-    } catch (error) {
-      if (!(error instanceof YAMLException)) throw error;
-      // The error's own message quotes the lines around it, which may be a Secret's.
-      throw new Unreadable(`it is not valid YAML or JSON: ${error.reason} at line ${error.mark.line + 1}`, {
-        hints: ['Save it again with: oc get KINDS -A -o yaml'],
-      });
-    }
-  }
+/** Undefined for what is no Kubernetes object. */
+export function toObject(raw: unknown): SavedObject | undefined {
+  const object = tryParse(objectSchema, raw);
+  if (!object?.kind) return undefined;
+  return object.apiVersion.startsWith('events.k8s.io/') ? asCoreEvent(object) : object;
 }
 
 /** The API serves each Event in two groups, with other names for its fields. */

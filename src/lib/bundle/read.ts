@@ -7,6 +7,7 @@ import { tryParseJson } from '../fleet/parse/schema.ts';
 import { pluginCommand } from '../invocation.ts';
 import { decodeText } from '../text.ts';
 import { bundleKind, bundleVersion, manifestName, nodesName, partFile, summaryName } from './format.ts';
+import { depthProblem } from './parse-text.ts';
 import type { SavedFile } from './walk.ts';
 
 const list = v.array(v.unknown());
@@ -91,8 +92,12 @@ export class BundleFiles {
         `it has ${this.#roots.length} bundles`,
         `Give --from one of them: ${this.#roots.map((each) => each.slice(0, -1) || '.').join(', ')}`,
       );
-    const parse = <T extends object>(name: string, schema: v.GenericSchema<unknown, T>): T =>
-      tryParseJson(schema, this.#texts.get(`${root}${name}`)) ?? refuse(`its ${name} is missing or damaged`);
+    const parse = <T extends object>(name: string, schema: v.GenericSchema<unknown, T>): T => {
+      const json = this.#texts.get(`${root}${name}`) ?? '';
+      const problem = depthProblem(json);
+      if (problem) refuse(`its ${name} is ${problem}`);
+      return tryParseJson(schema, json) ?? refuse(`its ${name} is missing or damaged`);
+    };
     const { version } = parse(manifestName, v.object({ kind: v.literal(bundleKind), version: v.number() }));
     if (version > bundleVersion) refuse(`it has format ${version}, which needs a newer plugin`, 'Upgrade the plugin.');
     if (!this.#summaries.has(`${root}${summaryName}`)) refuse(`it is cut short, or has lost its ${summaryName}`);

@@ -1,13 +1,13 @@
 import { basename, resolve } from 'node:path';
 import { UsageError } from '../errors.ts';
 import { labels } from '../fleet/model/names.ts';
-import { decodeText } from '../text.ts';
 import { Unreadable } from './archives.ts';
 import { contentOf, serviceNamedBy } from './content.ts';
 import { requireFits } from './limits.ts';
 import { readOperatorLog, readServiceLog, type SavedServiceLog } from './logs.ts';
 import { mayConcernWindows, type Place, placeOf, wantedKinds } from './must-gather.ts';
-import { labelOf, nodeOfPod, objectsIn, type SavedObject } from './objects.ts';
+import { labelOf, nodeOfPod, type SavedObject } from './objects.ts';
+import { objectsIn } from './objects-file.ts';
 import { BundleFiles } from './read.ts';
 import { SavedAt } from './saved-at.ts';
 import type { UnusedFile } from './unused.ts';
@@ -41,8 +41,8 @@ export class SavedFiles implements Visitor {
   static async read(given: string): Promise<SavedFiles> {
     const saved = new SavedFiles(given);
     await walk(given, saved);
-    saved.#takeHeld('Pod', saved.windowsNodes());
-    saved.#takeHeld('Event', [...saved.windowsNodes(), ...saved.#unscheduledPods()]);
+    await saved.#takeHeld('Pod', saved.windowsNodes());
+    await saved.#takeHeld('Event', [...saved.windowsNodes(), ...saved.#unscheduledPods()]);
     return saved;
   }
 
@@ -65,7 +65,7 @@ export class SavedFiles implements Visitor {
     else if (service) this.serviceLogs.push(...(await readServiceLog(file, service, false)));
     else if (content.is === 'service log')
       this.serviceLogs.push(...(await readServiceLog(file, content.service, place === undefined)));
-    else if (content.is === 'objects') return this.#takeObjects(path, await file.whole(), true);
+    else if (content.is === 'objects') return this.#takeObjects(path, file.bounded(), true);
     else if (content.is === 'table')
       throw new Unreadable('it is a table or a description, as oc get and oc describe print for people', {
         hints: ['Save it again with -o yaml, as in: oc get nodes,machines,events -A -o yaml'],
@@ -112,16 +112,16 @@ export class SavedFiles implements Visitor {
   async #takeGathered(file: SavedFile, { kind, namespace = '' }: Place & { holds: 'objects' }): Promise<void> {
     const content = await file.whole();
     if (content.length === 0) return void this.#passOver(file.path, 'it is empty');
-    if (mayConcernWindows(kind, content, [])) this.#takeObjects(file.path, content, false);
+    if (mayConcernWindows(kind, content, [])) await this.#takeObjects(file.path, [content], false);
     else if (kind === 'Pod' || kind === 'Event') this.#held.push({ path: file.path, kind, content });
     else this.#passOver(file.path, 'nothing in it concerns Windows');
     this.gathered.set(kind, (this.gathered.get(kind) ?? new Set<string>()).add(namespace));
   }
 
-  #takeHeld(kind: string, names: readonly string[]): void {
+  async #takeHeld(kind: string, names: readonly string[]): Promise<void> {
     for (const { path, content } of this.#held.filter((held) => held.kind === kind)) {
       try {
-        if (mayConcernWindows(kind, content, names)) this.#takeObjects(path, content, false);
+        if (mayConcernWindows(kind, content, names)) await this.#takeObjects(path, [content], false);
         else this.#passOver(path, 'nothing in it concerns Windows');
       } catch (error) {
         if (!(error instanceof Unreadable)) throw error;
@@ -130,13 +130,10 @@ export class SavedFiles implements Visitor {
     }
   }
 
-  #takeObjects(path: string, content: Buffer, isLoose: boolean): void {
-    const { objects, listed, isCutShort } = objectsIn(decodeText(content));
-    const kinds = [...new Set([...listed, ...objects.map(({ kind }) => kind)])];
-    for (const object of objects) {
-      this.savedAt.noteObject(object);
-      if (wantedKinds.has(object.kind)) this.objects.push(object);
-    }
+  async #takeObjects(path: string, content: AsyncIterable<Buffer> | Buffer[], isLoose: boolean): Promise<void> {
+    const { objects, kinds, times, isCutShort } = await objectsIn(content);
+    this.savedAt.note(times);
+    for (const object of objects) this.objects.push(object);
     if (isLoose) for (const kind of kinds) this.listed.add(kind);
     if (isCutShort) this.warnings.push(`${path} seems to be cut short, so what it lacks may be reported as missing`);
     if (kinds.some((kind) => wantedKinds.has(kind))) this.used.push(path);

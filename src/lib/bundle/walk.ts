@@ -2,7 +2,6 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { pipeline, Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
 import { messageOf, systemReason, UsageError } from '../errors.ts';
 import { compareText } from '../text.ts';
@@ -18,6 +17,8 @@ export interface SavedFile {
   head: Buffer;
   /** From the start. It can be read once, and only until `take` ends. */
   content: AsyncIterable<Buffer>;
+  /** `content`, refused once it is past the limit for one file. */
+  bounded(): AsyncIterable<Buffer>;
   whole(): Promise<Buffer>;
 }
 
@@ -123,7 +124,14 @@ class Walker {
       });
     this.#read.spend(this.#given, 0);
     const counted = this.#counted(content, size);
-    await this.#visitor.take({ path, isAlone, head, content: counted, whole: () => whole(source, counted) });
+    await this.#visitor.take({
+      path,
+      isAlone,
+      head,
+      content: counted,
+      bounded: () => bounded(source, counted),
+      whole: () => whole(source, counted),
+    });
   }
 
   async *#counted(content: AsyncIterable<Buffer>, size: number | undefined): AsyncIterable<Buffer> {
@@ -181,14 +189,18 @@ function gunzip(content: AsyncIterable<Buffer>): Readable {
   return Readable.from(unpacked(), { highWaterMark: 2 });
 }
 
-function whole({ path, size }: Source, content: AsyncIterable<Buffer>): Promise<Buffer> {
+async function* bounded({ path, size }: Source, content: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   requireFits(path, size);
-  async function* bounded(): AsyncIterable<Buffer> {
-    let held = 0;
-    for await (const chunk of content) {
-      requireFits(path, (held += chunk.length));
-      yield chunk;
-    }
+  let length = 0;
+  for await (const chunk of content) {
+    requireFits(path, (length += chunk.length));
+    yield chunk;
   }
-  return buffer(bounded());
+}
+
+/** `buffer` of node:stream/consumers would make one more copy. */
+async function whole(source: Source, content: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of bounded(source, content)) chunks.push(chunk);
+  return Buffer.concat(chunks);
 }

@@ -44,7 +44,7 @@ function serve(collections: Record<string, object[]>) {
 }
 
 test.each([
-  [80, 6, 1100],
+  [80, 5, 1100],
   [180, 25, 11_000],
 ])('100 Windows nodes among 20,000 pods and %i Linux nodes take at most %i requests', async (linux, requests, sent) => {
   const status = running();
@@ -75,6 +75,19 @@ test('a few nodes are asked for by name, and of the Pending pods only those for 
   });
   expect(namesOf(await readPods(api, hostsOf(2)))).toEqual(['waits', 'placed']);
   expect(seen.sent).toBe(3);
+});
+
+test('one list for many nodes gives the Pending pods for Windows too', async () => {
+  serve({
+    nodes: [],
+    pods: [
+      rawPod('placed', running(), { nodeName: 'win-1' }),
+      rawPod('waits', unschedulable('no room'), { nodeName: undefined }),
+      rawPod('never-ran', { phase: 'Failed' }, { nodeName: undefined }),
+      rawPod('linux-waits', unschedulable('no room'), { nodeName: undefined, nodeSelector: {} }),
+    ],
+  });
+  expect(namesOf(await readPods(api, hostsOf(11)))).toEqual(['placed', 'waits']);
 });
 
 test('a pod keeps all that is parsed from it, and nothing of what it runs with', async () => {
@@ -110,5 +123,5 @@ test('no Event of a Linux pod is kept, even one that names no node', async () =>
   const kept = await readPodEvents(api, hostsOf(1));
   expect(namesOf(kept)).toEqual(['sandbox', 'disk', 'class']);
   expect(parseEvent(kept[0])).toEqual(parseEvent(events[0]));
-  expect(seen.urls).toHaveLength(5);
+  expect(seen.urls).toHaveLength(4);
 });

@@ -157,6 +157,13 @@ export function selectsWindows(selector: Selector): boolean {
   );
 }
 
+const placementSchema = v.object({ spec: section({ nodeName: text }) });
+
+/** For sifting a cluster's pods, at a small part of the cost of `parsePod`. */
+export function nodeNameOf(raw: unknown): string | undefined {
+  return parseAs('Pod', placementSchema, raw).spec.nodeName;
+}
+
 export function parsePod(raw: unknown): Pod {
   const { metadata, spec, status } = parseAs('Pod', podSchema, raw);
   const common = parseMetadata(raw);

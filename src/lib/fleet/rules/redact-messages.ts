@@ -6,8 +6,15 @@ const messageField = /message$|^note$/i;
 function hideIn(value: unknown, key = ''): unknown {
   if (typeof value === 'string') return messageField.test(key) ? redact(value) : value;
   if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map((item) => hideIn(item));
-  return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, hideIn(field, name)]));
+  // Nearly nothing has a secret, so only what changes is copied.
+  let copy: object | undefined;
+  for (const [name, field] of Object.entries(value)) {
+    const hidden = hideIn(field, name);
+    if (hidden === field) continue;
+    copy ??= Array.isArray(value) ? value.slice() : { ...value };
+    Object.assign(copy, { [name]: hidden });
+  }
+  return copy ?? value;
 }
 
 /** An Event, or an object with a status, with no secret in its messages. Findings quote those. */
