@@ -6,7 +6,8 @@ export interface Row {
   peer: string;
   result: string;
   target: string;
-  met: boolean;
+  /** Undefined for a figure that has no target. */
+  met?: boolean;
 }
 
 export async function seconds(work: () => Promise<unknown>): Promise<number> {
@@ -25,14 +26,13 @@ export async function interleaved(rounds: number, ...trials: Trial[]): Promise<n
 
 const time = (value: number): string => (value < 1 ? `${Math.round(value * 1000)} ms` : `${value.toFixed(2)} s`);
 
-export function timeRow(work: string, peer: string, [ours = NaN, theirs = NaN]: number[], most: number): Row {
+export function timeRow(work: string, peer: string, [ours = NaN, theirs = NaN]: number[], most?: number): Row {
   return {
     work,
     ours: time(ours),
     peer: `${peer}: ${time(theirs)}`,
     result: `${(ours / theirs).toFixed(2)}× the time`,
-    target: `≤ ${most}×`,
-    met: ours / theirs <= most,
+    ...(most === undefined ? { target: '' } : { target: `≤ ${most}×`, met: ours / theirs <= most }),
   };
 }
 

@@ -1,44 +1,18 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import pLimit from 'p-limit';
-import type { KubeObject } from '../test/lab/api/objects.ts';
-import { paths } from '../test/lab/api/paths.ts';
 import type { Bench } from '../test/lab/index.ts';
+import { quietCluster } from './cluster.ts';
 import { peakMemory, timed } from './commands.ts';
 import { farLink } from './link.ts';
 import { interleaved, limitRow, type Row, timeRow } from './measure.ts';
 
 const STATUS = 'oc-windows status';
+const AS_TYPED = 'oc windows status';
 const OC = 'oc get nodes,machines -A -o json';
 
 export async function* statusRows(bench: Bench): AsyncGenerator<Row> {
-  const lab = await bench.load({ scenario: 'healthy', release: 'newest' });
-  const { api, url, ca, userToken: token } = lab.cluster.controlPlane;
-  // The stand-ins would take the machine's time. From here the cluster is only the real API server.
-  await lab.stop();
-  // The release's kubelet is newer than this server, and every Node would be reported for that.
-  const { gitVersion: kubeletVersion } = await api.read<{ gitVersion: string }>('/version');
-  for (const name of ['win-a', 'win-b']) await api.patchStatus(paths.nodes(name), { nodeInfo: { kubeletVersion } });
-  const models = await Promise.all([api.read(paths.nodes('win-a')), api.read(paths.machines('win-a'))]);
-  const env = { KUBECONFIG: lab.laptop.writeKubeconfig('direct', { server: url, ca, token }) };
-  let nodes = 2;
-  async function growTo(count: number): Promise<void> {
-    await pLimit(16).map(
-      Array.from({ length: count - nodes }, () => nodes++),
-      async (index) => {
-        const [node, machine] = models.map((model): KubeObject => {
-          const copy = JSON.parse(
-            JSON.stringify(model)
-              .replaceAll('win-a', `w${index}`)
-              .replaceAll('198.18.0.1', `198.18.${1 + (index >> 8)}.${index & 255}`),
-          );
-          return { ...copy, metadata: { ...copy.metadata, uid: undefined, resourceVersion: undefined } };
-        }) as [KubeObject, KubeObject];
-        await Promise.all([api.create(paths.nodes(), node), api.create(paths.machines(), machine)]);
-        await api.patchStatus(paths.machines(`w${index}`), { status: machine.status });
-      },
-    );
-  }
+  const { lab, env, growTo } = await quietCluster(bench);
+  const { url, ca } = lab.cluster.controlPlane;
 
   const [help = NaN, completion = NaN, bare = NaN] = await interleaved(
     15,
@@ -49,13 +23,15 @@ export async function* statusRows(bench: Bench): AsyncGenerator<Row> {
   yield timeRow('`--help`', '`node -e 0`', [help, bare], 3);
   yield timeRow('completing a command name', '`node -e 0`', [completion, bare], 3);
 
-  await growTo(10);
-  yield timeRow(
-    '`status`, 10 nodes',
-    '`oc get`',
-    await interleaved(15, timed(lab, STATUS, env), timed(lab, OC, env)),
-    1.5,
-  );
+  async function* besideOc(nodes: number, rounds: number, most: number): AsyncGenerator<Row> {
+    await growTo(nodes);
+    const trials = [STATUS, AS_TYPED, OC].map((line) => timed(lab, line, env));
+    const [ours = NaN, typed = NaN, theirs = NaN] = await interleaved(rounds, ...trials);
+    yield timeRow(`\`status\`, ${nodes} nodes`, '`oc get`', [ours, theirs], most);
+    yield timeRow(`\`status\`, ${nodes} nodes, through \`oc windows\``, '`oc get`', [typed, theirs]);
+  }
+
+  yield* besideOc(10, 15, 1.5);
 
   const far = `https://127.0.0.1:${await farLink(Number(new URL(url).port), 100)}`;
   const request = `require('https').get(process.argv[2] + '/version', { ca: ${JSON.stringify(ca)} }, (reply) => reply.resume().on('end', () => process.exit()))`;
@@ -74,16 +50,15 @@ export async function* statusRows(bench: Bench): AsyncGenerator<Row> {
     2,
   );
 
-  await growTo(500);
-  const at500 = await interleaved(7, timed(lab, STATUS, env), timed(lab, OC, env));
-  yield timeRow('`status`, 500 nodes', '`oc get`', at500, 0.6);
+  yield* besideOc(500, 7, 0.5);
+}
 
+export async function* scaleRows(bench: Bench): AsyncGenerator<Row> {
+  const { lab, env, growTo } = await quietCluster(bench);
+  await growTo(500);
+  const at500 = await interleaved(5, timed(lab, STATUS, env));
   await growTo(5000);
-  yield timeRow(
-    '`status`, 5,000 nodes',
-    'ours at 500',
-    [...(await interleaved(3, timed(lab, STATUS, env))), at500[0] ?? NaN],
-    11,
-  );
+  const at5000 = await interleaved(3, timed(lab, STATUS, env));
+  yield timeRow('`status`, 5,000 nodes', 'ours at 500', [...at5000, ...at500], 11);
   yield limitRow('`status`, 5,000 nodes: memory', await peakMemory(lab, STATUS, env), 'MB', 400);
 }

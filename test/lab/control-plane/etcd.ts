@@ -7,6 +7,8 @@ import { type Site, startDaemon } from './daemon.ts';
 // etcd wants a socket's name to look like host:port.
 const CLIENT_SOCKET = 'etcd:1';
 const PEER_SOCKET = 'etcd:2';
+/** In one transaction. */
+const MOST_OPERATIONS = 128;
 const EVERYTHING = { key: toBase64('/registry/'), range_end: toBase64('/registry0') };
 /** What the API server keeps up by itself. */
 const SELF_MAINTAINED =
@@ -18,7 +20,7 @@ interface Entry {
   mod_revision: string;
 }
 
-/** The API server's store, for the two things that its API will not do: going back, and making an object older. */
+/** The API server's store, for what its API will not do: going back, making an object older, and copying in bulk. */
 export class Etcd {
   readonly url: string;
   readonly #socketPath: string;
@@ -81,6 +83,21 @@ export class Etcd {
       success: [{ request_put: { key, value: toBase64(JSON.stringify(object)) } }],
     });
     if (!succeeded) await this.backdate(resourceKey, ageMs);
+  }
+
+  /** Replaces an object by copies, each with its key and stored bytes rewritten. Protobuf needs every length kept. */
+  async multiply(resourceKey: string, rewrites: ((stored: string) => string)[]): Promise<void> {
+    const key = `/registry/${resourceKey}`;
+    const [entry] = await this.#range({ key: toBase64(key) });
+    if (!entry) throw new Error(`etcd has no ${resourceKey}`);
+    const stored = atob(entry.value);
+    await this.#call('deleterange', { key: entry.key });
+    for (let from = 0; from < rewrites.length; from += MOST_OPERATIONS) {
+      const success = rewrites
+        .slice(from, from + MOST_OPERATIONS)
+        .map((rewrite) => ({ request_put: { key: toBase64(rewrite(key)), value: btoa(rewrite(stored)) } }));
+      await this.#call('txn', { success });
+    }
   }
 
   async #range(query: object): Promise<Entry[]> {
