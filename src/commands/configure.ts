@@ -1,6 +1,7 @@
 import { Flags } from '@oclif/core';
 import { wholeNode } from '../lib/actions/planning/goal.ts';
 import { drainOptions, nodeChangeFlags } from '../lib/cli/flags/change.ts';
+import { asksForJob, jobFlags } from '../lib/cli/flags/job.ts';
 import { payloadFlag } from '../lib/cli/flags/values.ts';
 import { ClusterCommand, type Input } from '../lib/cli/framework/cluster-command.ts';
 import { columnFlag, inventoryFlag, namesArg } from '../lib/cli/selection/hosts.ts';
@@ -18,6 +19,7 @@ export default class Configure extends ClusterCommand {
   static override args = { name: namesArg };
   static override flags = {
     ...nodeChangeFlags,
+    ...jobFlags,
     payload: payloadFlag,
     filename: inventoryFlag,
     column: columnFlag,
@@ -25,6 +27,15 @@ export default class Configure extends ClusterCommand {
   };
 
   protected async execute({ context, args, flags }: Input<typeof Configure>): Promise<void> {
+    if (asksForJob(flags)) {
+      const { printJob } = await import('../lib/cli/job/print.ts');
+      return printJob(
+        context,
+        'configure',
+        { argv: this.argv, flags: Configure.flags },
+        { ...flags, names: args.name },
+      );
+    }
     const { convergeHosts } = await import('../lib/cli/handlers/change-hosts.ts');
     const { chooseOrPropose } = await import('../lib/cli/selection/new-hosts.ts');
     const goal = { ...wholeNode, join: true, drain: drainOptions(flags) };

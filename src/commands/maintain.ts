@@ -1,5 +1,6 @@
 import { Flags } from '@oclif/core';
 import { drainOptions, nodeChangeFlags, startOverFlag, timeoutFlag } from '../lib/cli/flags/change.ts';
+import { asksForJob, jobFlags } from '../lib/cli/flags/job.ts';
 import { listFlag } from '../lib/cli/flags/values.ts';
 import { ClusterCommand, type Input } from '../lib/cli/framework/cluster-command.ts';
 import { namesArg } from '../lib/cli/selection/hosts.ts';
@@ -16,6 +17,7 @@ export default class Maintain extends ClusterCommand {
   static override args = { name: namesArg };
   static override flags = {
     ...nodeChangeFlags,
+    ...jobFlags,
     timeout: timeoutFlag(4 * 3_600_000),
     script: Flags.string({
       helpValue: 'FILE',
@@ -34,6 +36,10 @@ export default class Maintain extends ClusterCommand {
   };
 
   protected async execute({ context, args, flags }: Input<typeof Maintain>): Promise<void> {
+    if (asksForJob(flags)) {
+      const { printJob } = await import('../lib/cli/job/print.ts');
+      return printJob(context, 'maintain', { argv: this.argv, flags: Maintain.flags }, { ...flags, names: args.name });
+    }
     const { maintainHosts } = await import('../lib/cli/handlers/maintain.ts');
     await maintainHosts(context, { ...flags, names: args.name }, drainOptions(flags));
   }

@@ -1,5 +1,6 @@
 import { Flags } from '@oclif/core';
 import { drainOptions, nodeChangeFlags, startOverFlag } from '../lib/cli/flags/change.ts';
+import { asksForJob, jobFlags } from '../lib/cli/flags/job.ts';
 import { ClusterCommand, type Input } from '../lib/cli/framework/cluster-command.ts';
 import { namesArg } from '../lib/cli/selection/hosts.ts';
 
@@ -11,11 +12,16 @@ export default class Reboot extends ClusterCommand {
   static override args = { name: namesArg };
   static override flags = {
     ...nodeChangeFlags,
+    ...jobFlags,
     'if-pending': Flags.boolean({ summary: 'Only the hosts that Windows or WICD has left waiting for a reboot' }),
     'start-over': startOverFlag,
   };
 
   protected async execute({ context, args, flags }: Input<typeof Reboot>): Promise<void> {
+    if (asksForJob(flags)) {
+      const { printJob } = await import('../lib/cli/job/print.ts');
+      return printJob(context, 'reboot', { argv: this.argv, flags: Reboot.flags }, { ...flags, names: args.name });
+    }
     const { convergeHosts } = await import('../lib/cli/handlers/change-hosts.ts');
     await convergeHosts(context, { ...flags, names: args.name }, ['reboot', 'rebooted'], {
       reboot: flags['if-pending'] ? 'if-pending' : 'always',

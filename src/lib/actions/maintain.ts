@@ -9,6 +9,7 @@ import { pluginCommand } from '../invocation.ts';
 import { converge } from './converge.ts';
 import { type Action, changesOf, type ObserveContext, type Step } from './engine/action.ts';
 import { errorsOn } from './observe/host-errors.ts';
+import { isOfThisJob, requireNoJobRetry } from './planning/job-retry.ts';
 import { diffWork, progressLifeMs, type RebootMode, type Work } from './planning/maintenance.ts';
 import type { Observed } from './planning/observed.ts';
 import type { NodeState } from './planning/state.ts';
@@ -78,7 +79,8 @@ async function observeWork(
   const maintenance = maintenanceIn(leaseOf(snapshot, host)?.record?.undo);
   const keptFor = node && whyKeptCordoned(node);
   const todo = diffWork(host.name, {
-    ...{ work, reboot, startOver, task },
+    ...{ work, reboot, task },
+    startOver: startOver && !isOfThisJob(task, context.options.jobSince),
     now: snapshot.now,
     boot: facts,
     rebootPending: facts.rebootPending,
@@ -92,6 +94,7 @@ async function observeWork(
     return { host, snapshot, operator, platform, warnings: [...warnings, ...done], isDone: done.length > 0 };
   }
   requireOperatorDone(state);
+  requireNoJobRetry(host.name, todo, task, context.options.jobSince);
   if (reboot === 'never' && work.filter && facts.rebootPending && todo.work !== 'attach')
     throw new PluginError(
       `Windows on ${host.name} is waiting for a reboot, and installs no update until it has had it`,

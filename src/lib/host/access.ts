@@ -15,7 +15,7 @@ import { wayBackIn, whyNoHostProcess } from '../fleet/rules/ssh-repair.ts';
 import { pluginCommand } from '../invocation.ts';
 import { HostKeyChanged, LoginRefused, RouteUntried, Unreachable } from './errors.ts';
 import { readIdentity } from './keys/identity.ts';
-import { RememberedKeys } from './keys/remembered-keys.ts';
+import { identityOf, ownerOf, RememberedKeys } from './keys/remembered-keys.ts';
 import { type Subject, Trust, type TrustPolicy } from './keys/trust.ts';
 import { directRoute } from './routes/direct.ts';
 import { agentMethods } from './routes/jump.ts';
@@ -147,9 +147,7 @@ export class Access {
       readPinnedHostKey(api, this.#operator.namespace, host, address),
       flags.username ?? this.#userOf(host),
     ]);
-    const identity = host.machine
-      ? `machine ${host.machine.uid}`
-      : `cluster ${api.server} ${host.entry?.address ?? address}`;
+    const identity = identityOf(api.server, ownerOf(host, address));
     const trust = await Trust.of(
       { ...this.#policy, forget: flags.forgetHostKey ?? false },
       {

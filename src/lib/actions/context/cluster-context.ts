@@ -13,6 +13,8 @@ export interface ClusterOptions extends AccessOptions {
   /** From `--payload`. */
   payload?: string;
   skipPreflight?: boolean;
+  /** In a Job's pod, when the Job was created. */
+  jobSince?: number;
 }
 
 /** A command's context once it has read the cluster. All its hosts share it. */

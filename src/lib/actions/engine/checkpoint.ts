@@ -33,6 +33,8 @@ interface CheckpointKey {
   hosts: readonly Host[];
   selection?: string;
   startOver?: boolean;
+  /** What a Job's earlier pods have done is never started over. */
+  jobSince?: number;
   lifeMs?: number;
 }
 
@@ -59,7 +61,7 @@ export class Checkpoint {
   static async open(
     api: Api,
     namespace: string,
-    { command, hosts, selection, startOver, lifeMs = usualLifeMs }: CheckpointKey,
+    { command, hosts, selection, startOver, jobSince = Infinity, lifeMs = usualLifeMs }: CheckpointKey,
   ): Promise<Checkpoint> {
     const chosen = shortHash(hosts.map(leaseName).sort().join());
     const name = `oc-windows.rollout.${shortHash(`${command},${selection ?? chosen}`)}`;
@@ -73,7 +75,7 @@ export class Checkpoint {
     const earlier =
       unfinished.find((each) => each.name === name) ?? unfinished.find(({ progress }) => progress.hosts === chosen);
     const fresh: CheckpointRecord = { version: 1, command, changedAt: api.now(), done: [], bootTimes: {} };
-    const progress = earlier && !startOver ? earlier.progress : fresh;
+    const progress = earlier && (!startOver || earlier.progress.changedAt >= jobSince) ? earlier.progress : fresh;
     return new Checkpoint(api, namespace, earlier?.name ?? name, { ...progress, hosts: chosen });
   }
 

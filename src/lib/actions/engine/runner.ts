@@ -22,6 +22,8 @@ export interface RunnerOptions extends Limits {
   selection?: string;
   /** A host that cannot be planned for does not keep the others from being changed. */
   despiteFailedPlans?: boolean;
+  /** Called once every host is done, and before the record of the rollout goes. */
+  onSuccess?: () => Promise<void>;
   /** Prints one of kubectl's lines. */
   say?: (line: string) => void;
 }
@@ -42,6 +44,7 @@ export async function runAction<S extends Observed>(
         ...options,
         command: action.unrepeatable,
         lifeMs: action.checkpointLifeMs,
+        jobSince: context.options.jobSince,
         hosts,
       })
     : undefined;
@@ -65,7 +68,9 @@ export async function runAction<S extends Observed>(
   const results = await (ready.length === 0
     ? all.map(plannedResult)
     : applyPlans({ context, action, planner, checkpoint, timeoutMs, say }, all, ready, options));
-  if (results.every(({ error }) => !error)) await checkpoint?.finish();
+  if (results.some(({ error }) => error)) return results;
+  await options.onSuccess?.();
+  await checkpoint?.finish();
   return results;
 }
 

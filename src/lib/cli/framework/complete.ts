@@ -60,6 +60,7 @@ async function forCommand(
   }
   if (typed.startsWith('-'))
     return Object.values(flags)
+      .filter(({ hidden }) => !hidden)
       .map(({ name, summary }) => `--${name}\t${summary}`)
       .sort();
   const positional = before.filter((word, index) => !word.startsWith('-') && !takesValue(before[index - 1]));

@@ -12,12 +12,14 @@ import type { Snapshot } from '../../fleet/model/snapshot.ts';
 import type { Choice } from '../../fleet/rules/host-selection.ts';
 import { type ChangeFlags, runnerOptions } from '../flags/change.ts';
 import { accessOptions, type HostFlags } from '../flags/host.ts';
+import type { JobFlags } from '../flags/job.ts';
+import type { JobAttempt } from '../job/in-pod.ts';
 import { conclude } from '../output/result-view.ts';
 import { chooseHosts } from '../selection/hosts.ts';
 
-type ClusterFlags = HostFlags & { payload?: string; filename?: string; 'skip-preflight'?: boolean };
+type ClusterFlags = HostFlags & JobAttempt & { payload?: string; filename?: string; 'skip-preflight'?: boolean };
 
-export type Flags = ChangeFlags & ClusterFlags & Choice;
+export type Flags = ChangeFlags & ClusterFlags & JobFlags & Choice;
 
 /** Reads the cluster, and closes every connection and relay when `use` has ended. */
 export async function withCluster<T>(
@@ -32,12 +34,13 @@ export async function withCluster<T>(
     ...accessOptions({ ...flags, username: filename === undefined ? username : undefined }),
     payload,
     skipPreflight: flags['skip-preflight'],
+    jobSince: flags.jobSince,
   });
   return use(context).finally(() => context.access.close());
 }
 
 /** A host that was not named, but came with `--all` or `-l`, is passed over if it has no Node. */
-async function chooseNodes(context: ClusterContext, choice: Choice): Promise<Host[]> {
+export async function chooseNodes(context: ClusterContext, choice: Choice): Promise<Host[]> {
   const hosts = await chooseHosts(context, context.snapshot, choice);
   const passedOver = choice.names?.length ? [] : hosts.filter(({ node, machine }) => !node || machine?.deletedAt);
   if (passedOver.length > 0)
@@ -60,7 +63,11 @@ export async function changeHosts<S extends Observed>(
   action: Action<S>,
   { choose = chooseNodes, needsPayload = false, more }: Variations = {},
 ): Promise<void> {
-  const { output, 'dry-run': dryRun } = flags;
+  const { output, 'dry-run': dryRun, 'in-job': job, onSuccess } = flags;
+  if (job !== undefined)
+    return (await import('../job/in-pod.ts')).runInPod(context, job, dryRun, (attempt) =>
+      changeHosts(context, { ...flags, ...attempt, 'in-job': undefined }, action, { choose, needsPayload, more }),
+    );
   const options = runnerOptions(flags);
   const say = (line: string): void => (output || dryRun ? undefined : context.terminal.print(line));
   const results = await withCluster(context, flags, async (context) => {
@@ -68,7 +75,7 @@ export async function changeHosts<S extends Observed>(
     // As in kubectl, one node's failure does not stop the others.
     const keepGoing = options.keepGoing || action.likeKubectl === true;
     const ready = needsPayload ? await freePayloadIfHeld(context, options) : context;
-    return runAction(ready, action, chosen, { ...options, keepGoing, say });
+    return runAction(ready, action, chosen, { ...options, keepGoing, say, onSuccess });
   });
   const hosts = results.map((result) => ({ ...result, ...more?.(result.name) }));
   const done = action.likeKubectl && !dryRun ? undefined : action.done;

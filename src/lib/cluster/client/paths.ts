@@ -38,6 +38,7 @@ export const paths = {
   clusterServiceVersions: namespaced('/apis/operators.coreos.com/v1alpha1', 'clusterserviceversions'),
   deployments: namespaced('/apis/apps/v1', 'deployments'),
   daemonSets: namespaced('/apis/apps/v1', 'daemonsets'),
+  jobs: namespaced('/apis/batch/v1', 'jobs'),
   leases: namespaced('/apis/coordination.k8s.io/v1', 'leases'),
   disruptionBudgets: namespaced('/apis/policy/v1', 'poddisruptionbudgets'),
   operatorConditions: namespaced('/apis/operators.coreos.com/v2', 'operatorconditions'),

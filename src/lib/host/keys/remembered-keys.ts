@@ -5,12 +5,27 @@ import * as v from 'valibot';
 import { writeAtomically } from '../../atomic-write.ts';
 import { PluginError } from '../../errors.ts';
 import type { HostKey } from '../../fleet/keys/public-key.ts';
+import type { Host } from '../../fleet/model/objects.ts';
 
 const recordSchema = v.pipe(
   v.string(),
   v.parseJson(),
   v.object({ version: v.literal(1), type: v.string(), base64: v.string() }),
 );
+
+interface KeyOwner {
+  machineUid?: string;
+  address: string;
+}
+
+export function ownerOf({ machine, entry }: Host, address: string): KeyOwner {
+  return { machineUid: machine?.uid, address: entry?.address ?? address };
+}
+
+/** What a host's key is remembered for. `server` is the API server's address. */
+export function identityOf(server: string, { machineUid, address }: KeyOwner): string {
+  return machineUid === undefined ? `cluster ${server} ${address}` : `machine ${machineUid}`;
+}
 
 /** The host keys that the user has accepted: a file each, so that runs side by side cannot lose one. */
 export class RememberedKeys {
