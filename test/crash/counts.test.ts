@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { strikeAt, WALKS } from '../e2e/crash-walk.ts';
 import { GO, succeeds, useLab } from '../e2e/harness.ts';
+import { arrangeWork } from '../e2e/maintaining.ts';
 
 const load = useLab();
 
@@ -9,7 +10,7 @@ test.each(WALKS)(
   async ({ command, changes, ...options }) => {
     const lab = await load(options);
     const { reached } = strikeAt(lab, Infinity, () => undefined);
-    await succeeds(lab, `${command} ${GO}`);
+    await succeeds(lab, `${arrangeWork(lab, command)} ${GO}`);
     expect(reached).toHaveLength(changes);
   },
 );

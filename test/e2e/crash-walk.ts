@@ -7,6 +7,7 @@ import type { Lab } from '../lab/index.ts';
 import { payloadFiles } from '../lab/release/index.ts';
 import { expectAdopted, GO, happenings, plugin, scriptsOn, succeeds, troubles, type useLab, words } from './harness.ts';
 import { expectNobodyLockedOut, expectRotated, hasRotationNote, ROTATE, storedKey } from './key-rotation.ts';
+import { arrangeWork, expectWorkDoneOnce, RUN_SCRIPT, UPDATE } from './maintaining.ts';
 import { beginOutage, leaseExpired, said } from './strikes.ts';
 import { waitFor } from '../lab/wait.ts';
 
@@ -27,6 +28,8 @@ export const WALKS = [
   { scenario: 'certificate-expired', release: '10.17', command: 'repair win-a --only certificate', changes: 10 },
   { scenario: 'keys-emptied', release: '10.17', command: 'repair win-a --only ssh', changes: 1 },
   { scenario: 'new-key', release: '10.17', command: ROTATE, changes: 10 },
+  { scenario: 'healthy', release: '10.17', command: RUN_SCRIPT, changes: 8 },
+  { scenario: 'healthy', release: '10.17', command: UPDATE, changes: 9 },
 ] as const;
 export const FAULTS = [
   'SIGKILL',
@@ -133,7 +136,8 @@ export function walk(load: ReturnType<typeof useLab>, strikes: ReturnType<typeof
         return existsSync(file) ? readFileSync(file, 'base64') : undefined;
       };
       const before = new Map(files.map(({ target }) => [target, contentOf(target)]));
-      const running = lab.start(words(`${command} ${GO} --timeout 10m`));
+      const line = arrangeWork(lab, command);
+      const running = lab.start(words(`${line} ${GO} --timeout 10m`));
       const state = await STRIKES[fault](lab, running, change);
       const { stderr } = await running.ended;
 
@@ -155,7 +159,8 @@ export function walk(load: ReturnType<typeof useLab>, strikes: ReturnType<typeof
       expect(found.includes('operator/left-paused')).toBe(leftToUndo);
       expect(found.includes('operator/key-rotation-unfinished')).toBe(await hasRotationNote(lab));
 
-      await succeeds(lab, `${command} ${GO}`);
+      await succeeds(lab, `${line} ${GO}`);
+      expectWorkDoneOnce(lab, command);
       await (command === ROTATE ? expectRotated(lab) : expectAdopted(lab));
       if (fault !== 'SIGKILL') expect(scriptsOn(lab.host('win-a'))).toEqual([]);
     },
