@@ -39,7 +39,7 @@ export async function* pushRows(bench: Bench): AsyncGenerator<Row> {
   const host = lab.host('win-a');
   const starts = (): number => host.journal.filter(({ type }) => type === 'powershell-start').length;
   await run(lab, `oc-windows configure win-a ${GO}`);
-  yield limitRow('fresh `configure`', starts(), 'PowerShell starts', 10);
+  yield limitRow('fresh `configure`', starts(), 'PowerShell starts', 6);
   lab.forgetHistory();
   await run(lab, 'oc-windows reconfigure win-a');
   yield limitRow('`reconfigure` with nothing to do', starts(), 'PowerShell starts', 2);

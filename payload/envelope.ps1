@@ -1,5 +1,6 @@
-# Wraps every script. The plugin fills in the three marked places, sends the file by SFTP and runs it.
+# Wraps every script. The plugin fills in the marked places, sends the file by SFTP and runs it.
 # The reply goes between markers, in base64: profiles print banners, and the console's code page varies.
+param([switch] $Follows)
 $ErrorActionPreference = 'Stop'
 $ProgressPreference = 'SilentlyContinue'
 Remove-Item -LiteralPath $PSCommandPath -Force -ErrorAction SilentlyContinue
@@ -27,6 +28,22 @@ try {
 #__SCRIPT__
     })
     Send-Message reply $output[-1]
+    $nextScript = '__NEXT__'
 } catch {
     Send-Message error $_.Exception.GetBaseException().Message
+    # It may have left files open.
+    $nextScript = ''
+}
+if ($Follows) { return $nextScript }
+
+# Starting PowerShell takes seconds, so this one runs the command's next script too, if that comes soon. Only the plugin
+# knows the file's name, and an empty file means that no more will come.
+while ($nextScript) {
+    $nextPath = Join-Path $PSScriptRoot $nextScript
+    $idle = [Diagnostics.Stopwatch]::StartNew()
+    while (-not [IO.File]::Exists($nextPath)) {
+        if ($idle.Elapsed.TotalSeconds -gt 30) { return }
+        [Threading.Thread]::Sleep(15)
+    }
+    $nextScript = & $nextPath -Follows
 }

@@ -1,16 +1,5 @@
 #include exclusive
-#include work-folder
-# Puts back the files that install.ps1 set aside. Safe to cut off and to run again.
+#include install
+# Puts back the files that an installation set aside.
 
-Invoke-Exclusively {
-    Assert-OwnWorkFolder
-    $restored = foreach ($note in Read-Journal) {
-        if (-not (Test-File $note.previous)) { continue }
-        if (Test-File $note.target) { Move-File $note.target (New-PreviousPath) }
-        New-Folder $note.target.Substring(0, $note.target.LastIndexOf('\'))
-        Move-File $note.previous $note.target
-        $note.target
-    }
-    Remove-WorkFolder
-    @{ restored = @($restored | Where-Object { $_ }) }
-}
+Invoke-Exclusively { @{ restored = @(Restore-Previous | Where-Object { $_ }) } }

@@ -13,8 +13,7 @@ export function testJoining(load: ReturnType<typeof useLab>, cases: (LabOptions 
       const { code, stderr } = await lab.run([client, ...words(`configure win-a ${GO}`).slice(1)]);
 
       expect(code, stderr).toBe(0);
-      // A proxy costs a second reboot, which cuts one script off.
-      expect(happenings(lab, 'win-a', 'powershell-start').length).toBeLessThanOrEqual(lab.settings.proxy ? 11 : 10);
+      expect(happenings(lab, 'win-a', 'powershell-start').length).toBeLessThanOrEqual(6);
       await expectAdopted(lab);
       await expectLikeTwin(lab, 'win-a', 'win-b');
       expect(lab.operator.deeds.filter(({ verb }) => verb !== 'reboot')).toEqual([]);
@@ -27,6 +26,7 @@ export function testJoining(load: ReturnType<typeof useLab>, cases: (LabOptions 
       expect(host.journal.map(({ type }) => type).filter((type) => /^(service|powershell|sftp)-/.test(type))).toEqual([
         'sftp-write',
         'powershell-start',
+        'sftp-write',
       ]);
       expect(lab.writes()).toEqual([]);
     },

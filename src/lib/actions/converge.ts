@@ -11,7 +11,7 @@ import type { ClusterState, LockedOutState, NodeState } from './planning/state.t
 import { renewKubeletCertificate } from './steps/certificate.ts';
 import { deleteReclaimable } from './steps/disk.ts';
 import { drainMeanwhile } from './steps/drain.ts';
-import { discardOldFiles, installFiles, removeOldOverlay, stageFiles, wipeHost } from './steps/files.ts';
+import { discardOldFiles, installFiles, removeOldOverlay, wipeHost } from './steps/files.ts';
 import type { Generation } from './steps/generations/generation.ts';
 import { generationOf } from './steps/generations/index.ts';
 import { holdOperator, holdUpgrade, pauseHealthChecks } from './steps/holds.ts';
@@ -29,6 +29,8 @@ import { prepareWindows, rebootNode } from './steps/reboot.ts';
 import { awaitReady, removeHostServices, startHostServices, stopHostServices } from './steps/services.ts';
 import { addMetadataRoute, openFirewall, reportAllAdapters } from './steps/settings.ts';
 import { restoreSsh } from './steps/ssh.ts';
+import { stageFiles } from './steps/staging.ts';
+import { inOneScript } from './steps/swap.ts';
 import { completeVersion } from './steps/version.ts';
 
 function ofGeneration(step: keyof Generation['steps']): Step<NodeState> {
@@ -82,7 +84,7 @@ const throughTheKubelet: readonly Step<LockedOutState>[] = [holdOperator, restor
 
 /** Once the last change has been applied, there is nothing to roll back, but for what an earlier run left stopped. */
 function changesOnHost(state: NodeState): Change[] {
-  const changes = changesOf(onTheHost, state);
+  const changes = inOneScript(changesOf(onTheHost, state));
   const last = changes.at(-1);
   if (!last || !changes.some(({ provesReady }) => provesReady)) return changes;
   const started = [wicdName, ...servicesToAwait(state, state.diff)];

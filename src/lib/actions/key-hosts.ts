@@ -31,7 +31,7 @@ export class KeyHosts {
   async look(goal: HostKeyGoal): Promise<void> {
     const planner = new Planner(this.#context, authorizeKey(goal), byohHosts(this.#context.snapshot));
     const all = await planner.planAll(this.#options.timeoutMs);
-    for (const { target } of all) target.disconnect();
+    await Promise.all(all.map(({ target }) => target.disconnect()));
     this.planned = all.map(plannedResult);
   }
 

@@ -221,7 +221,7 @@ export class Access {
   }
 
   async close(): Promise<void> {
-    for (const session of this.#sessions) session.close();
+    await Promise.all(this.#sessions.map((session) => session.close()));
     await this.#router.close();
   }
 

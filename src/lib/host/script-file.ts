@@ -6,10 +6,10 @@ export interface ScriptFile {
   /** Where it goes on the host. It deletes itself as it starts. */
   path: string;
   content: Buffer;
-  /** It has no quote or variable, so it means the same to cmd and to PowerShell. */
-  command: string;
   /** Starts each line that is a message from the script. */
   marker: string;
+  /** After its reply, its PowerShell waits for another script at this path. */
+  next?: string;
 }
 
 /** `payload/lib/stray-scripts.ps1` knows our scripts by this name. */
@@ -17,17 +17,26 @@ export function newScriptPath(): string {
   return `C:\\Windows\\Temp\\oc-windows-${randomBytes(8).toString('hex')}.ps1`;
 }
 
+/** It has no quote or variable, so it means the same to cmd and to PowerShell. */
+export function commandFor(path: string): string {
+  return `powershell.exe -NoProfile -NonInteractive -ExecutionPolicy Bypass -File ${path}`;
+}
+
 /** One ASCII file with the script, the libraries that it includes, and its request. */
-export function scriptFile(script: string, request: object): ScriptFile {
+export function scriptFile(
+  script: string,
+  request: object,
+  options: Partial<Pick<ScriptFile, 'marker' | 'next'>> = {},
+): ScriptFile {
   const path = newScriptPath();
-  const marker = `<${win32.basename(path, '.ps1')}>`;
+  const { marker = `<${win32.basename(path, '.ps1')}>`, next } = options;
   const included = new Set<string>();
   const content = withIncludes('envelope', included)
     .replace('__MARKER__', marker)
+    .replace('__NEXT__', win32.basename(next ?? ''))
     .replace('__REQUEST__', Buffer.from(JSON.stringify(request)).toString('base64'))
     .replace('#__SCRIPT__', () => withIncludes(script, included));
-  const command = `powershell.exe -NoProfile -NonInteractive -ExecutionPolicy Bypass -File ${path}`;
-  return { path, content: Buffer.from(content), command, marker };
+  return { path, content: Buffer.from(content), marker, next };
 }
 
 /** The text of `payload/<script>.ps1`. A library is put in once, with the indent of the line that asks for it. */

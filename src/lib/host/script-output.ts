@@ -1,6 +1,8 @@
 import * as v from 'valibot';
 import { PluginError } from '../errors.ts';
 import { shortBytes } from '../units.ts';
+import { ScriptFailed } from './errors.ts';
+import type { HostClock } from './fence.ts';
 
 const longestReply = 32 * 1024 * 1024;
 
@@ -16,12 +18,34 @@ const messageSchema = v.pipe(
 
 export type Message = v.InferOutput<typeof messageSchema>;
 
+export interface Listeners {
+  /** Gets what the script sends before its reply. The host waits while this does. */
+  onPiece?: (piece: unknown) => void | Promise<void>;
+  onClock?: (clock: HostClock) => void;
+}
+
+/** Reads up to one script's reply, and no further. Undefined if the output ends first. */
+export async function nextReply(
+  messages: AsyncIterator<Message, void>,
+  title: string,
+  { onPiece, onClock }: Listeners,
+): Promise<{ value: unknown } | undefined> {
+  for (let next; !(next = await messages.next()).done;) {
+    const { kind, value, clock } = next.value;
+    if (clock) onClock?.({ ...clock, receivedAt: performance.now() });
+    if (kind === 'reply') return { value };
+    if (kind === 'error') throw new ScriptFailed(`on ${title}: ${String(value)}`);
+    await onPiece?.(value);
+  }
+  return undefined;
+}
+
 /** A script's messages, out of all that the host's shell prints. */
 export async function* messagesIn(
   output: AsyncIterable<Buffer>,
   marker: string,
   address: string,
-): AsyncGenerator<Message> {
+): AsyncGenerator<Message, void> {
   let partial = '';
   let noise = 0;
   for await (const chunk of output) {

@@ -5,8 +5,9 @@ import { messageOf, PluginError } from '../errors.ts';
 import type { HostKey } from '../fleet/keys/public-key.ts';
 import { LoginRefused, Unreachable } from './errors.ts';
 import type { HostClock } from './fence.ts';
+import type { PowerShell } from './powershell.ts';
 import { runScriptOn, type ScriptOptions } from './run-script.ts';
-import { scriptFile } from './script-file.ts';
+import { newScriptPath, scriptFile } from './script-file.ts';
 import { type Connection, type Files, sftpPath } from './ssh/connection.ts';
 import { pipelining, writeInSlices } from './ssh/sftp-writes.ts';
 import { StrayScripts } from './ssh/stray-scripts.ts';
@@ -33,16 +34,21 @@ const dropPatienceMs = 180_000;
  * logs in again first; one that loses it part way throws `ConnectionLost`, and is never repeated here.
  */
 export class Session {
+  readonly title: string;
   readonly address: string;
   readonly user: string;
+  /** Whether PowerShell waits after a script for the next, until `close`. */
+  keepsPowerShell = false;
   /** Undefined until a script has replied. */
   clock: HostClock | undefined;
   readonly #target: Target;
   readonly #oneLogin = pLimit(1);
   readonly #strays = new StrayScripts();
   #login: Login;
+  #waiting: PowerShell | undefined;
 
   constructor(target: Target, login: Login) {
+    this.title = target.title;
     this.address = target.address;
     this.user = target.user;
     this.#target = target;
@@ -79,19 +85,28 @@ export class Session {
     const connection = await this.connection(options.signal);
     // After Ctrl-C we do not wait for a host to come back, but we do wait for a script that is changing it.
     const signal = options.finishes ? new AbortController().signal : options.signal;
-    const file = scriptFile(script, request);
+    const waiting = this.#waiting?.isWaiting ? this.#waiting : undefined;
+    this.#waiting = undefined;
+    const next = this.keepsPowerShell ? newScriptPath() : undefined;
+    const file = scriptFile(script, request, { marker: waiting?.marker, next });
+    const paths = [file.path, waiting?.awaited ?? []].flat();
     const onClock = (clock: HostClock): void => void (this.clock = clock);
     try {
-      return await runScriptOn(connection, this.#target.title, script, file, { ...options, signal, onClock });
+      const more = { signal, onClock, waiting };
+      const { value, powerShell } = await runScriptOn(connection, this.title, script, file, { ...options, ...more });
+      powerShell.awaited = next;
+      await this.#keep(powerShell);
+      return value;
     } catch (error) {
-      await this.removeScript(file.path);
+      waiting?.close();
+      await this.removeScript(...paths);
       throw error;
     }
   }
 
   /** For a script that may not have deleted itself. If the connection has dropped, the next login does it. */
-  removeScript(path: string): Promise<void> {
-    this.#strays.add(path);
+  removeScript(...paths: string[]): Promise<void> {
+    for (const path of paths) this.#strays.add(path);
     return this.#strays.remove(this.#login.connection);
   }
 
@@ -129,8 +144,18 @@ export class Session {
   }
 
   /** A later call logs in again. */
-  close(): void {
-    this.#login.connection.end();
+  async close(): Promise<void> {
+    const { connection } = this.#login;
+    if (this.#waiting) await this.#keep(undefined);
+    connection.end();
+  }
+
+  /** Two scripts that ran at once have each a PowerShell, and one is enough. */
+  async #keep(powerShell: PowerShell | undefined): Promise<void> {
+    const spare = this.#waiting;
+    this.#waiting = powerShell?.isWaiting ? powerShell : undefined;
+    if (!this.#waiting) powerShell?.close();
+    await spare?.dismiss((path) => this.removeScript(path));
   }
 
   async #transfer(
@@ -147,7 +172,7 @@ export class Session {
       if (signal.aborted) connection.end();
       if (error instanceof PluginError || signal.aborted) throw error;
       const reason = messageOf(error).replace(/^fastPut\S* (fastPut: )?| Local: .*/g, '');
-      throw new PluginError(`cannot write ${path} on ${this.#target.title}: ${reason}`, {
+      throw new PluginError(`cannot write ${path} on ${this.title}: ${reason}`, {
         hints: ['Its disk may be full. Free some space on C:, and run the command again.'],
         cause: error,
       });
@@ -171,7 +196,7 @@ export class Session {
     if (!login)
       throw failure instanceof Error
         ? failure
-        : new Unreachable(`${this.#target.title} dropped the connection and has not come back`);
+        : new Unreachable(`${this.title} dropped the connection and has not come back`);
     this.#login = login;
     await this.#strays.remove(login.connection);
   }

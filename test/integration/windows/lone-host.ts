@@ -55,7 +55,7 @@ export async function loneHost({ onTestFinished, signal }: TestContext, options:
   });
   const session = new Session({ title: 'win-a', address, user, pinnable: true, logIn }, await logIn(signal));
   onTestFinished(async () => {
-    session.close();
+    await session.close();
     await host.stop();
     rmSync(dir, { recursive: true, force: true });
   });

@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import type { ChangeContext } from '../../../src/lib/actions/engine/action.ts';
-import { sendFiles, stageFiles } from '../../../src/lib/actions/steps/files.ts';
+import { sendFiles, stageFiles } from '../../../src/lib/actions/steps/staging.ts';
 import type { NodeState } from '../../../src/lib/actions/planning/state.ts';
 import * as files from '../../../src/lib/host/operations/files.ts';
 import { inspectHost } from '../../../src/lib/host/operations/inspect.ts';

@@ -10,6 +10,7 @@ import { Processes } from './processes.ts';
 import { ServiceControl } from './services.ts';
 
 import { TaskScheduler } from './tasks.ts';
+import { WmiProcesses } from './wmi.ts';
 import { type Traits, usualTraits } from './traits.ts';
 import { UpdateAgent } from './updates.ts';
 
@@ -28,6 +29,7 @@ export class Computer {
   readonly services = new ServiceControl(this);
   readonly hns = new HostNetworkService(this);
   readonly tasks = new TaskScheduler(this);
+  readonly wmi = new WmiProcesses(this);
   readonly updates = new UpdateAgent(this);
   readonly traits = usualTraits();
   readonly environment: Record<string, string> = {};
@@ -215,6 +217,7 @@ export class Computer {
     await Promise.all([
       this.services.shutDown(),
       this.tasks.shutDown(),
+      this.wmi.shutDown(),
       ...this.processes.all().map((left) => left.kill()),
     ]);
   }

@@ -2,6 +2,7 @@ import type { EventEmitter } from 'node:events';
 
 import type { PowerShellWorkers } from './shell/workers.ts';
 import type { TaskScheduler } from './tasks.ts';
+import type { WmiProcesses } from './wmi.ts';
 import type { Traits } from './traits.ts';
 import type { UpdateAgent } from './updates.ts';
 
@@ -142,7 +143,7 @@ export interface Hns {
 export type Happening =
   | { type: 'command'; line: string }
   | { type: 'powershell-start'; args: string[] }
-  | { type: 'sftp-write'; path: string }
+  | { type: 'sftp-write' | 'sftp-rename'; path: string }
   | { type: 'program-run'; program: string; args: string[] }
   | { type: 'process-killed'; name: string; pid: number }
   | { type: 'service-created' | 'service-configured' | 'service-deleted'; service: string }
@@ -179,6 +180,7 @@ export interface WindowsHost {
   readonly build: { number: string; version: string };
   readonly services: Services;
   readonly hns: Hns;
+  readonly wmi: Pick<WmiProcesses, 'count'>;
   readonly tasks: Pick<TaskScheduler, 'names' | 'describe'>;
   readonly updates: Pick<UpdateAgent, 'offered' | 'searchError' | 'gate' | 'busy'>;
   /** From SSH clients, since the host was made. */

@@ -26,6 +26,7 @@ export async function startHost(options: HostOptions): Promise<WindowsHost> {
     services: computer.services,
     hns: computer.hns,
     tasks: computer.tasks,
+    wmi: computer.wmi,
     updates: computer.updates,
     journal: computer.journal.entries,
     events: computer.journal.events,

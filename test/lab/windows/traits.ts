@@ -47,6 +47,8 @@ export interface Traits {
   /** Group Policy's, which wins over `-ExecutionPolicy`. */
   executionPolicy?: 'AllSigned' | 'Restricted';
   constrainedLanguage?: boolean;
+  /** Defender's rule against processes that PsExec or WMI creates. */
+  blocksWmiProcesses?: boolean;
   /** Printed by every PowerShell before it does anything. */
   banner: string;
   /** For the benchmark: a script's output is kept, or the kept one is given again with no PowerShell started. */

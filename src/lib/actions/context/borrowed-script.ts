@@ -52,7 +52,7 @@ async function readCopy(context: SourceContext, host: Host, serviceNetwork: stri
     if (content && isForNetwork(content, serviceNetwork)) return content;
     throw new PluginError(`its copy is not for the service network ${serviceNetwork}`);
   } finally {
-    session.close();
+    await session.close();
   }
 }
 

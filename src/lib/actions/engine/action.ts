@@ -51,6 +51,8 @@ export interface Change {
   takesDown?: boolean;
   /** Until it is applied, services that the run has stopped stay stopped, so it must not wait long for the API server. */
   startsServices?: boolean;
+  /** The script of the change before it applies it too, so nothing can come between them, and it cannot be left out. */
+  follows?: boolean;
   /** It shows the node to be up, so that once the plan has ended there is nothing to roll back. */
   provesReady?: boolean;
   /** It corrects the hash or the version, over which the operator would delete the Machine. */

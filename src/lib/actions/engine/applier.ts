@@ -70,13 +70,16 @@ export class Applier {
     };
     try {
       for (const [index, change] of changes.entries()) {
+        if (change.follows) continue;
+        const end = changes.findIndex((later, at) => at > index && !later.follows);
+        const together = changes.slice(index, end === -1 ? undefined : end);
         const mayBeDown = changes.slice(index).some(({ startsServices }) => startsServices);
         const monitors = [keepChecking, ...(mayBeDown ? [(signal: AbortSignal) => this.#watchOutage(signal)] : [])];
         await monitored(signal, monitors, async (signal) => {
           signal.throwIfAborted();
           await check(signal);
-          await this.#lease.announce(change.summary, signal);
-          await this.#apply(change, signal);
+          await this.#lease.announce(together.map(({ summary }) => summary).join('; '), signal);
+          for (const each of together) await this.#apply(each, signal);
         });
       }
       await check(signal);

@@ -52,8 +52,8 @@ export async function runAction<S extends Observed>(
   const all = await planner.planAll(timeoutMs);
   signal.throwIfAborted();
   const ready = all.filter(({ plan, error }) => !error && plan.changes.length > 0);
+  await Promise.all(all.filter((each) => !ready.includes(each)).map(({ target }) => target.disconnect()));
   for (const planned of all) {
-    if (!ready.includes(planned)) planned.target.disconnect();
     for (const warning of planned.plan.warnings) terminal.warn(`${planned.target.name}: ${warning}`);
     planned.plan.messages.forEach((line) => say(line));
   }
@@ -152,8 +152,8 @@ async function applyPlan<S extends Observed>(
   const error = await job.run().then(() => undefined, asPluginError);
   const outcome = !error ? 'changed' : error instanceof NotStarted ? 'skipped' : 'failed';
   view.end(error !== undefined);
-  target.disconnect();
   tally.ended(target.name, outcome);
   scheduler.ended(target.host, outcome === 'failed');
+  await target.disconnect();
   return { ...plannedResult(planned), outcome, error, seconds: secondsSince(started), changes: job.results };
 }

@@ -48,12 +48,13 @@ export class Target {
 
   async logIn(signal: AbortSignal): Promise<Remote> {
     this.#session ??= await this.#access.logIn(this.#host, signal);
+    this.#session.keepsPowerShell = true;
     return { session: this.#session, signal };
   }
 
   /** A later script connects again. */
-  disconnect(): void {
-    this.#session?.close();
+  async disconnect(): Promise<void> {
+    await this.#session?.close();
   }
 
   /** Finds the host in a newer snapshot. */

@@ -103,7 +103,7 @@ async function reportOn(
       services: services && serviceDrift(services, facts),
     };
   } finally {
-    session.close();
+    await session.close();
   }
 }
 

@@ -73,7 +73,7 @@ export const holdOperator: Step<Observed & Pick<NodeState, 'hold' | 'desired'>> 
         }
         await lease.remember({ kind: 'stopped-operator' });
         await stopOperator(api, operator, lease, signal);
-        if (hold.relay) target.disconnect();
+        if (hold.relay) await target.disconnect();
       },
     }
   );

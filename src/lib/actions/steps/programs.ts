@@ -3,7 +3,7 @@ import type { NewService } from '../../fleet/desired/services.ts';
 import { cleanupArguments, wicdProgram, type WicdSetting } from '../../fleet/desired/wicd.ts';
 import { describeWindowsError } from '../../fleet/model/windows-errors.ts';
 import { type ProgramResult, runProgram } from '../../host/operations/program.ts';
-import { startServices } from '../../host/operations/services.ts';
+import { type Explanations, type StartFailure, startServices } from '../../host/operations/services.ts';
 import type { ChangeContext } from '../engine/action.ts';
 import { serviceFailure, waitFor } from './waiting.ts';
 
@@ -37,10 +37,17 @@ export async function startOrExplain(
   if (failure) throw await startFailure(context, failure);
 }
 
-export function startFailure(context: ChangeContext, { name, code }: { name: string; code: number }): Promise<Error> {
-  return serviceFailure(context, `${name} did not start on ${context.target.name}: ${describeWindowsError(code)}`, [
-    name,
-  ]);
+export function startFailure(
+  context: ChangeContext,
+  { name, code }: StartFailure,
+  seen?: Explanations,
+): Promise<Error> {
+  const message = `${name} did not start on ${context.target.name}: ${describeWindowsError(code)}`;
+  return serviceFailure(context, message, seen ?? [name]);
+}
+
+export function warnOfEnded({ terminal, target }: ChangeContext, ended: readonly string[]): void {
+  if (ended.length > 0) terminal.warn(`${target.name}: ${ended.join(', ')} would not stop, so its process was ended`);
 }
 
 /** The kubelet's own command line says which Node, and so which certificate requests, are this host's. */

@@ -12,9 +12,10 @@ import type { Node } from '../../fleet/model/objects.ts';
 import { installStaged } from '../../host/operations/files.ts';
 import { awaitServices, startServices, stopServices } from '../../host/operations/services.ts';
 import type { ChangeContext, Step } from '../engine/action.ts';
-import { restartsAnything, servicesToAwait } from '../planning/diff.ts';
+import { changesFiles, restartsAnything, servicesToAwait } from '../planning/diff.ts';
 import type { NodeState } from '../planning/state.ts';
-import { runWicdCleanup, startFailure } from './programs.ts';
+import { runWicdCleanup, startFailure, warnOfEnded } from './programs.ts';
+import { partOfSwap } from './swap.ts';
 import { waitFor } from './waiting.ts';
 
 type Downtime = Omit<Extract<Undo, { kind: 'stopped-services' }>, 'kind' | 'nodeWasReady'>;
@@ -56,26 +57,36 @@ export function rememberDowntime(
 export const stopHostServices: Step<NodeState> = (state) => {
   const { diff, facts } = state;
   const { stop, start, remove } = diff.services;
-  return (
-    stop.length > 0 && {
+  if (stop.length === 0) return false;
+  const toBringBack = stop.filter((name) => !remove.includes(name) && (isRunning(facts, name) || start.includes(name)));
+  const before = async (context: ChangeContext): Promise<void> => {
+    // Once the certificate is renewed, a second run has nothing to plan, and only the undoing would start WICD.
+    const daemon = diff.renewsCertificate && serviceOn(facts, wicdName) ? [wicdName] : [];
+    if (!diff.setup.join) await rememberDowntime(context, state, [...daemon, ...toBringBack]);
+  };
+  return partOfSwap(
+    { stage: 'stop', before, request: { names: stop, remove, bringBack: hostBringsBack(state, toBringBack) } },
+    {
       id: 'stop-services',
       summary: `Stop ${stop.join(', ')}${remove.length > 0 ? `, and remove ${remove.join(', ')}` : ''}`,
       disruptive: diff.interrupts || state.goal.restart !== undefined,
       takesDown: diff.interrupts,
       async apply(context) {
-        const toBringBack = stop.filter(
-          (name) => !remove.includes(name) && (isRunning(facts, name) || start.includes(name)),
-        );
-        // Once the certificate is renewed, a second run has nothing to plan, and only the undoing would start WICD.
-        const daemon = diff.renewsCertificate && serviceOn(facts, wicdName) ? [wicdName] : [];
-        if (!diff.setup.join) await rememberDowntime(context, state, [...daemon, ...toBringBack]);
-        const ended = await stopServices(await context.connect(), stop, remove);
-        if (ended.length > 0)
-          context.terminal.warn(`${context.target.name}: ${ended.join(', ')} would not stop, so its process was ended`);
+        await before(context);
+        warnOfEnded(context, await stopServices(await context.connect(), stop, remove));
       },
-    }
+    },
   );
 };
+
+/** What the host may start by itself after a failure, in order. The rest is for the undoing, which can ask the cluster. */
+function hostBringsBack({ diff, facts }: NodeState, stopped: readonly string[]): string[] {
+  // The files that an earlier run set aside may be older than the Node's version.
+  if (diff.services.remove.length > 0 || (facts.unfinishedSwap && changesFiles(diff))) return [];
+  const others = stopped.filter((name) => name !== wicdName).reverse();
+  // With a new desired-version, the old WICD would claim that version for the old files.
+  return stopped.includes(wicdName) && !diff.version.upgrade ? [...others, wicdName] : others;
+}
 
 /** Where the release has a WICD that cleans up, that removes all but itself. */
 export const removeHostServices: Step<NodeState> = ({ diff, operator, snapshot, facts }) =>
@@ -94,21 +105,27 @@ export const removeHostServices: Step<NodeState> = ({ diff, operator, snapshot, 
     },
   };
 
-export const startHostServices: Step<NodeState> = ({ diff }) =>
-  diff.services.start.length > 0 && {
-    id: 'start-services',
-    startsServices: true,
-    summary: `Start ${diff.services.start.join(', ')}`,
-    async apply(context) {
-      const [failure] = await startServices(await context.connect(), diff.services.start);
-      // kube-proxy cannot start on networks that were made anew until WICD has run its pre-script.
-      const leftToDaemon =
-        failure?.name === 'kube-proxy' &&
-        diff.services.startsDaemon &&
-        !diff.files.files.some(({ services }) => services.includes(failure.name));
-      if (failure && !leftToDaemon) throw await startFailure(context, failure);
-    },
-  };
+export const startHostServices: Step<NodeState> = ({ diff }) => {
+  const { start, startsDaemon } = diff.services;
+  // kube-proxy cannot start on networks that were made anew until WICD has run its pre-script.
+  const leftToDaemon = startsDaemon && !diff.files.files.some(({ services }) => services.includes('kube-proxy'));
+  const optional = leftToDaemon ? ['kube-proxy'] : [];
+  return (
+    start.length > 0 &&
+    partOfSwap(
+      { stage: 'start', request: { names: start, optional } },
+      {
+        id: 'start-services',
+        startsServices: true,
+        summary: `Start ${start.join(', ')}`,
+        async apply(context) {
+          const [failure] = await startServices(await context.connect(), start);
+          if (failure && !optional.includes(failure.name)) throw await startFailure(context, failure);
+        },
+      },
+    )
+  );
+};
 
 /** Waits for a new heartbeat that says Ready, and then for the services to run. `what` names the first wait. */
 export async function requireUp(context: ChangeContext, state: NodeState, what: string): Promise<void> {

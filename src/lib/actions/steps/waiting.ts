@@ -9,7 +9,7 @@ import { parseCsr } from '../../fleet/parse/csr.ts';
 import { reviewHostCsr } from '../../fleet/rules/csr-review.ts';
 import { kubeletSkew } from '../../fleet/rules/kubelet-skew.ts';
 import { redact } from '../../fleet/rules/redact.ts';
-import { explainServices } from '../../host/operations/services.ts';
+import { explainServices, type Explanations } from '../../host/operations/services.ts';
 import { certificateCommand, pluginCommand } from '../../invocation.ts';
 import type { ChangeContext } from '../engine/action.ts';
 
@@ -52,15 +52,16 @@ export async function waitFor<T>(
   }
 }
 
-/** An error with each service's state, command line and last log lines. */
+/** An error with each service's state, command line and last log lines. The host is asked, unless it has told them. */
 export async function serviceFailure(
   { target, connect, apiVersion, interrupted }: ChangeContext,
   message: string,
-  services: readonly string[],
+  services: readonly string[] | Explanations,
   evidence: readonly string[] = [],
 ): Promise<PluginError> {
   const explain = async (signal: AbortSignal): Promise<string[]> => {
-    const { explanations, kubeletVersion } = await explainServices(await connect(signal), services);
+    const { explanations, kubeletVersion } =
+      'explanations' in services ? services : await explainServices(await connect(signal), services);
     const skew = kubeletSkew(kubeletVersion ?? '', apiVersion ?? '');
     return [
       ...(skew ? [`The likely cause: ${skew.description} [payload/kubelet-skew]`] : []),

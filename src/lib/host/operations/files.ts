@@ -30,7 +30,7 @@ export function unpackStaged(
   return runScript(remote, { ...changing, name: 'unpack', reply }, { hashes, kubelet });
 }
 
-export async function installStaged(remote: Remote, installation: Installation): Promise<void> {
+export function installRequest(installation: Installation): object {
   const { leftovers = [], folders = [], final } = installation;
   const hashes = installation.files.map(hashOf);
   const files = installation.files.map((file) => {
@@ -43,7 +43,11 @@ export async function installStaged(remote: Remote, installation: Installation):
       shared: installation.copies || hashes.indexOf(sha256) !== hashes.lastIndexOf(sha256),
     };
   });
-  await runScript(remote, { ...changing, name: 'install' }, { files, leftovers, folders, final });
+  return { files, leftovers, folders, final };
+}
+
+export async function installStaged(remote: Remote, installation: Installation): Promise<void> {
+  await runScript(remote, { ...changing, name: 'install' }, installRequest(installation));
 }
 
 /** Gives the paths that were put back. */

@@ -22,6 +22,8 @@ export interface Script<Reply> extends Pick<ScriptOptions, 'timeoutMs' | 'onPiec
   fenced?: boolean;
   /** It only brings the node back, so it has no deadline, and runs while the API server is away. */
   restores?: boolean;
+  /** By default, the session. */
+  runner?: Pick<Session, 'run'>;
 }
 
 export const changing = { timeoutMs: 600_000, changesHost: true, reply: v.object({}) };
@@ -45,7 +47,11 @@ export async function runScriptOnce<Reply>(remote: Remote, script: Script<Reply>
   const [{ session, signal, fence }, { name, reply, timeoutMs, changesHost, onPiece }] = [remote, script];
   const run = (more: object): Promise<unknown> => {
     signal.throwIfAborted();
-    return session.run(name, { ...request, ...more }, { signal, timeoutMs, finishes: changesHost, onPiece });
+    return (script.runner ?? session).run(
+      name,
+      { ...request, ...more },
+      { signal, timeoutMs, finishes: changesHost, onPiece },
+    );
   };
   const raw = await (fence && (script.fenced ?? changesHost) ? behindFence(remote, fence, script, run) : run({}));
   const parsed = v.safeParse(reply, raw);

@@ -1,14 +1,14 @@
 import * as v from 'valibot';
 import { logFolder } from '../../fleet/desired/host-layout.ts';
 import type { NewService } from '../../fleet/desired/services.ts';
-import { explanationSchema, type ServiceExplanation } from '../../fleet/model/host-facts.ts';
+import { explanationSchema } from '../../fleet/model/host-facts.ts';
 import { changing, type Remote, runScript } from './script.ts';
 
 /** How long a service may take to stop before its process is ended. Windows itself allows about as long. */
-const stopSeconds = 20;
-const startSeconds = 60;
+export const stopSeconds = 20;
+export const startSeconds = 60;
 
-const failureSchema = v.object({ name: v.string(), code: v.number() });
+export const failureSchema = v.object({ name: v.string(), code: v.number() });
 
 export type StartFailure = v.InferOutput<typeof failureSchema>;
 
@@ -45,12 +45,18 @@ export async function awaitServices(remote: Remote, services: readonly string[],
   return (await runScript(remote, script, { services, seconds })).notRunning;
 }
 
-export async function explainServices(
-  remote: Remote,
-  names: readonly string[],
-): Promise<{ explanations: ServiceExplanation[]; kubeletVersion: string | null }> {
-  const reply = v.object({ explanations: v.array(explanationSchema), kubeletVersion: v.nullable(v.string()) });
-  const script = { name: 'explain-services', reply, timeoutMs: 60_000, changesHost: false };
-  const services = names.map((name) => ({ name, logFolder: logFolder(name) }));
-  return runScript(remote, script, { services });
+export const explanationsSchema = v.object({
+  explanations: v.array(explanationSchema),
+  kubeletVersion: v.nullable(v.string()),
+});
+
+export type Explanations = v.InferOutput<typeof explanationsSchema>;
+
+export function withLogFolders(names: readonly string[]): { name: string; logFolder: string }[] {
+  return names.map((name) => ({ name, logFolder: logFolder(name) }));
+}
+
+export function explainServices(remote: Remote, names: readonly string[]): Promise<Explanations> {
+  const script = { name: 'explain-services', reply: explanationsSchema, timeoutMs: 60_000, changesHost: false };
+  return runScript(remote, script, { services: withLogFolders(names) });
 }

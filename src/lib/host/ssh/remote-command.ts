@@ -111,7 +111,7 @@ export async function startCommand(
     return path;
   };
   // Code that does not parse, throws or is interrupted has not cleaned up after itself.
-  const cleanUp = (): Promise<unknown> => Promise.all(paths.map((path) => session.removeScript(path)));
+  const cleanUp = (): Promise<void> => session.removeScript(...paths);
   try {
     const scriptPath = script === undefined ? undefined : await send(script);
     const path = await send(launcher(scriptPath ? scriptCall(scriptPath, words) : toPowerShell(words), scriptPath));

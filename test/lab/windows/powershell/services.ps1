@@ -35,8 +35,9 @@ function global:Start-Service([string] $Name) {
 function global:Restart-Service([string] $Name, [switch] $Force) { $null = Invoke-Lab services.restart @($Name, [bool] $Force) }
 
 function global:Invoke-CimMethod {
-    param([Parameter(ValueFromPipeline)] $InputObject, [ValidateSet('Change')] $MethodName, [hashtable] $Arguments)
+    param([Parameter(ValueFromPipeline)] $InputObject, [ValidateSet('Win32_Process')] $ClassName, [ValidateSet('Change', 'Create')] $MethodName, [hashtable] $Arguments)
     process {
+        if ($ClassName) { return Invoke-Lab wmi.create @($Arguments.CommandLine) }
         $null = Invoke-Lab services.configure @($InputObject.Name, @{ command = $Arguments.PathName })
         [pscustomobject] @{ ReturnValue = 0 }
     }
@@ -49,6 +50,7 @@ function global:Get-Process {
         if ((Invoke-Lab computer.facts).traits.defenderRuns) { return [pscustomobject] @{ ProcessName = $Name } }
         return Write-Error "Cannot find a process with the name $Name."
     }
+    if ($Id -ge 8MB -and (Invoke-Lab wmi.isRunning @($Id))) { return [pscustomobject] @{ Id = $Id; ProcessName = 'cmd' } }
     $found = @(Invoke-Lab processes.list | Where-Object { -not $Id -or $_.pid -eq $Id })
     if ($Id -and -not $found) { Write-Error "Cannot find a process with the process identifier $Id." }
     $found | ForEach-Object { [pscustomobject] @{ Id = $_.pid; ProcessName = $_.name -replace '\.exe$'; Path = $_.path; StartTime = [DateTimeOffset]::FromUnixTimeMilliseconds($_.startedAt).LocalDateTime } }

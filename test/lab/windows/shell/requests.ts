@@ -27,8 +27,8 @@ const REQUESTS: Record<string, Request> = {
     const shell = {
       run: (program: string, args: string[]) => run(computer, program, asPassedByPowerShell(args), signal),
     };
-    const { services, processes, hns, disk, tasks, updates } = computer;
-    const parts = { computer, services, processes, hns, disk, tasks, updates, shell };
+    const { services, processes, hns, disk, tasks, wmi, updates } = computer;
+    const parts = { computer, services, processes, hns, disk, tasks, wmi, updates, shell };
     const [partName, method = ''] = target.split('.');
     const part = parts[partName as keyof typeof parts] as unknown as Record<string, (...args: unknown[]) => unknown>;
     try {

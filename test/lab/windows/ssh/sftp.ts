@@ -81,6 +81,7 @@ function windowsRules(computer: Computer, reply: (whole: Buffer) => void): (whol
       room = disk.space().free;
       journal.record({ type: 'sftp-write', path: target });
     }
+    if (type === RENAME) journal.record({ type: 'sftp-rename', path: target });
     const names = [...(extension ? [extension] : []), ...paths.map((path) => disk.real(path))];
     return packet(type, id, ...names.map(text), request.rest);
   };

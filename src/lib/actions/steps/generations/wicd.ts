@@ -15,13 +15,39 @@ import {
 import { wicdServices } from '../../../fleet/drift/services.ts';
 import { annotations, wicdName } from '../../../fleet/model/names.ts';
 import { runProgram } from '../../../host/operations/program.ts';
-import type { ChangeContext } from '../../engine/action.ts';
+import type { Change, ChangeContext } from '../../engine/action.ts';
 import { wicdRules } from '../../planning/generation-rules.ts';
+import type { NodeState } from '../../planning/state.ts';
 import { learnNodeName, requireSuccess, startOrExplain } from '../programs.ts';
+import { partOfSwap } from '../swap.ts';
 import type { Generation } from './generation.ts';
 
 function startContainerd(context: ChangeContext): Promise<void> {
   return startOrExplain(context, [containerdService.name], [containerdService]);
+}
+
+function startDaemon({ diff, operator, node, snapshot }: NodeState): Change {
+  const define = diff.services.define.includes(wicdName)
+    ? [{ ...wicdService(wicdSetting(operator, snapshot)), recovers: true }]
+    : [];
+  const before = ({ api, target }: ChangeContext): Promise<void> =>
+    updateNode(api, target.node, (current) => requireRightHash(api, operator, current));
+  return partOfSwap(
+    { stage: 'daemon', before, request: { names: [wicdName], define } },
+    {
+      id: 'start-daemon',
+      startsServices: true,
+      summary: diff.services.define.length > 0 ? 'Start WICD, which defines and starts the services' : 'Start WICD',
+      details: diff.services.define.filter(
+        (name) => node && (operator.contract.wicdRunsContainerd || name !== containerdService.name),
+      ),
+      needs: [...rights.checkHash(operator), ...(operator.contract.wicdCertificates ? rights.approve : [])],
+      async apply(context) {
+        await before(context);
+        await startOrExplain(context, [wicdName], define);
+      },
+    },
+  );
 }
 
 export const wicd: Generation = {
@@ -80,7 +106,7 @@ export const wicd: Generation = {
       },
 
     startServices(state) {
-      const { diff, operator, node, snapshot } = state;
+      const { diff, operator } = state;
       const definesContainerd =
         !operator.contract.wicdRunsContainerd &&
         !diff.setup.rebuild &&
@@ -104,27 +130,7 @@ export const wicd: Generation = {
               return { metadata: { annotations: { [annotations.desiredVersion]: operator.version ?? null } } };
             }),
         },
-        diff.services.startsDaemon && {
-          id: 'start-daemon',
-          startsServices: true,
-          summary: diff.services.define.length > 0 ? 'Start WICD, which defines and starts the services' : 'Start WICD',
-          details: diff.services.define.filter(
-            (name) => node && (operator.contract.wicdRunsContainerd || name !== containerdService.name),
-          ),
-          needs: [...rights.checkHash(operator), ...(operator.contract.wicdCertificates ? rights.approve : [])],
-          async apply(context) {
-            await updateNode(context.api, context.target.node, (current) =>
-              requireRightHash(context.api, operator, current),
-            );
-            await startOrExplain(
-              context,
-              [wicdName],
-              diff.services.define.includes(wicdName)
-                ? [{ ...wicdService(wicdSetting(operator, snapshot)), recovers: true }]
-                : [],
-            );
-          },
-        },
+        diff.services.startsDaemon && startDaemon(state),
       ];
     },
   },

@@ -29,8 +29,9 @@ import type { ChangeContext } from '../../engine/action.ts';
 import { wmcbRules } from '../../planning/generation-rules.ts';
 import type { Observed } from '../../planning/observed.ts';
 import type { NodeState } from '../../planning/state.ts';
-import { keepsOldFiles, sendFiles } from '../files.ts';
+import { keepsOldFiles } from '../files.ts';
 import { learnNodeName, requireSuccess, startOrExplain } from '../programs.ts';
+import { sendFiles } from '../staging.ts';
 import { waitFor } from '../waiting.ts';
 import type { Generation } from './generation.ts';
 

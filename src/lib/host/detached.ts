@@ -1,0 +1,52 @@
+import { PassThrough } from 'node:stream';
+import * as v from 'valibot';
+import { type ScriptOptions, sendScript } from './run-script.ts';
+import { commandFor, newScriptPath, scriptFile } from './script-file.ts';
+import { messagesIn, nextReply } from './script-output.ts';
+import type { Session } from './session.ts';
+
+/**
+ * Runs one script so that it outlives the connection. It may be run again after a drop, and is then the script's own to
+ * do only once: its request has a `ticket`, a file that is empty at first, and that is gone when nobody wants it done.
+ */
+export class Detached {
+  readonly #session: Session;
+  readonly #ticket = newScriptPath();
+  readonly #paths = [this.#ticket];
+  #hasTicket = false;
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  async run(script: string, own: object, options: ScriptOptions): Promise<unknown> {
+    const session = this.#session;
+    const request = { ...own, ticket: this.#ticket };
+    const [file, log] = [scriptFile(script, request), newScriptPath()];
+    this.#paths.push(file.path, log);
+    const connection = await session.connection(options.signal);
+    if (!this.#hasTicket)
+      await sendScript(connection, session.title, { path: this.#ticket, content: Buffer.alloc(0) }, options.signal);
+    this.#hasTicket = true;
+    await sendScript(connection, session.title, file, options.signal);
+    options.signal.throwIfAborted();
+
+    const output = new PassThrough();
+    const onPiece = (text: unknown): void => void output.write(v.parse(v.string(), text));
+    const [replied, launched] = await Promise.allSettled([
+      nextReply(messagesIn(output, file.marker, session.title), session.title, { onPiece: options.onPiece }),
+      session
+        .run('detach', { script: file.path, command: commandFor(file.path), log }, { ...options, onPiece })
+        .finally(() => output.end()),
+    ]);
+    if (replied.status === 'rejected') throw replied.reason;
+    if (replied.value) return replied.value.value;
+    if (launched.status === 'rejected') throw launched.reason;
+    // The host forbids such a process, or something has ended it. In the session it still does its work, or says why not.
+    return session.run(script, request, options);
+  }
+
+  async cleanUp(): Promise<void> {
+    await this.#session.removeScript(...this.#paths);
+  }
+}
