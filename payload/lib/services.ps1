@@ -21,7 +21,7 @@ function Wait-Until([scriptblock] $Condition, [int] $Seconds) {
     $deadline = (Get-Date).AddSeconds($Seconds)
     while (-not (& $Condition)) {
         if ((Get-Date) -gt $deadline) { return $false }
-        Start-Sleep -Milliseconds 100
+        Start-Sleep -Milliseconds 25
     }
     $true
 }

@@ -59,7 +59,9 @@ export function strikeAt(lab: Lab, change: number, strike: Respond, onAnyRequest
   const strikes = () => state.reached.length >= change && !state.struck && (state.struck = true);
   // A run may hold several Leases, and each renewal repeats that Lease's change.
   const lastOn = new Map<string, string>();
-  lab.host('win-a').events.on('powershell-start', () => !onAnyRequest && strikes() && strike(undefined!));
+  // A script is either started, or handed to a PowerShell that waits.
+  for (const event of ['powershell-start', 'sftp-rename'])
+    lab.host('win-a').events.on(event, () => !onAnyRequest && strikes() && strike(undefined!));
   lab.front.intercept(
     () => true,
     (request) => {

@@ -1,0 +1,45 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { expectAdopted, GO, payloadOf, refuses, scriptsOn, succeeds, useLab, words } from '../e2e/harness.ts';
+import { buildKubelet, expectUpByItself, kubeletStops, PUSH } from '../e2e/swapping.ts';
+import { patchedProgram } from '../lab/programs/index.ts';
+
+const load = useLab();
+
+test('with the laptop gone, the host finishes a swap, and no PowerShell starts while the node is down', async () => {
+  const lab = await load({ scenario: 'healthy' });
+  const host = lab.host('win-a');
+  const build = await buildKubelet(lab, patchedProgram);
+  const running = lab.start(words(PUSH));
+  host.events.once('service-stopped', () => (running.child.kill('SIGKILL'), host.dropConnections()));
+  await running.ended;
+
+  await expectUpByItself(lab);
+
+  expect(readFileSync(host.path(payloadOf(lab, 'kubelet.exe').target)).equals(build)).toBe(true);
+  const types = host.journal.map(({ type }) => type);
+  expect(types.slice(types.indexOf('service-stopped'))).not.toContain('powershell-start');
+});
+
+test('where Defender forbids a process outside the session, the script runs in it', async () => {
+  const lab = await load({ scenario: 'healthy' });
+  lab.host('win-a').traits.blocksWmiProcesses = true;
+
+  await succeeds(lab, `restart win-a kubelet ${GO}`);
+
+  expect([kubeletStops(lab), scriptsOn(lab.host('win-a'))]).toEqual([1, []]);
+  await expectAdopted(lab);
+});
+
+test('nothing is stopped for a file whose staged copy has gone', async () => {
+  const lab = await load({ scenario: 'healthy' });
+  const host = lab.host('win-a');
+  await buildKubelet(lab, patchedProgram);
+  const staged = host.path('C:\\k\\oc-windows\\staged');
+  host.events.on('powershell-start', () => host.wmi.count > 0 && rmSync(staged, { recursive: true, force: true }));
+
+  await refuses(lab, PUSH, 1, /the staged copy of C:\\k\\kubelet.exe is gone/);
+
+  expect(kubeletStops(lab)).toBe(0);
+  await expectAdopted(lab);
+});
