@@ -35,42 +35,44 @@ function Invoke-Stage([string] $Stage, $Replacements, $Outcome) {
     }
 }
 
+# The disk may be full, and the node is down.
+function Save-Progress($Outcome, [string] $Done) {
+    $Outcome.done += $Done
+    try {
+        if (Test-File $Request.ticket) { [IO.File]::WriteAllText((Get-NativePath $Request.ticket), (ConvertTo-Json -InputObject $Outcome -Depth 6 -Compress)) }
+        if (-not $Outcome.failedAt) { Send-Message piece $Done }
+    } catch {
+        Write-Verbose "$_"
+    }
+}
+
 function Undo-Swap($Outcome) {
     $restores = $Request.install -and $Outcome.failedAt -ne 'stop'
-    if ($restores) {
+    if ($restores -and $Outcome.done -notcontains 'restore') {
         Stop-All $Outcome
         $Outcome.restored = @(Restore-Previous | Where-Object { $_ }).Count
+        Save-Progress $Outcome restore
     }
     foreach ($name in $Request.stop.bringBack) {
         if ($restores -or $name -ne $Outcome.notStarted.name) { $null = Start-ServiceAndWait $name $Request.startSeconds }
     }
 }
 
-function Invoke-Swap {
-    $replacements = @(if ($Request.install) { Get-Replacement $Request.install.files })
-    $outcome = @{ ended = @(); failedAt = $null; error = $null; notStarted = $null; restored = 0 }
-    foreach ($stage in 'stop', 'install', 'start', 'daemon') {
-        if (-not $Request.$stage) { continue }
+# After a dropped connection the plugin sends the script again, and the ticket says how far it has got.
+Invoke-Exclusively {
+    $earlier = Read-Text $Request.ticket
+    $outcome = if ($earlier) { ConvertFrom-Json $earlier } else { @{ done = @(); ended = @(); failedAt = $null; error = $null; notStarted = $null; restored = 0 } }
+    $stages = @('stop', 'install', 'start', 'daemon' | Where-Object { $Request.$_ -and $outcome.done -notcontains $_ -and -not $outcome.failedAt })
+    $replacements = @(if ($stages -contains 'install') { Get-Replacement $Request.install.files })
+    foreach ($stage in $stages) {
         try { $null = Invoke-Stage $stage $replacements $outcome } catch { $outcome.error = $_.Exception.GetBaseException().Message }
-        if ($outcome.error -or $outcome.notStarted) {
-            $outcome.failedAt = $stage
-            break
-        }
-        # The log is on a disk that may be full, and the node is down.
-        try { Send-Message piece $stage } catch { Write-Verbose "$_" }
+        if ($outcome.error -or $outcome.notStarted) { $outcome.failedAt = $stage }
+        Save-Progress $outcome $stage
+        if ($outcome.failedAt) { break }
     }
     if ($outcome.failedAt -and $Request.stop.bringBack) {
         # The plugin's own undoing looks at the host, and reports what is still wrong.
         try { Undo-Swap $outcome } catch { Write-Verbose "$_" }
     }
-    $outcome
-}
-
-# After a dropped connection the plugin sends the script again. The ticket is empty until one of them has done the work.
-Invoke-Exclusively {
-    $earlier = Read-Text $Request.ticket
-    if ($earlier) { return ConvertFrom-Json $earlier }
-    $outcome = Invoke-Swap
-    if (Test-File $Request.ticket) { Write-Text $Request.ticket (ConvertTo-Json -InputObject $outcome -Depth 6 -Compress) }
     $outcome
 }

@@ -14,12 +14,12 @@ import { waitFor } from '../lab/wait.ts';
 /** `changes` counts the plan's and the undoing's. `test/crash` checks each count on a run that is not struck. */
 export const WALKS = [
   { scenario: 'new-machine', release: '10.17', command: 'configure win-a', changes: 14 },
-  { scenario: 'outdated', release: '10.17', command: 'reconfigure win-a', changes: 15 },
-  { scenario: 'healthy', release: '10.17', command: 'restart win-a kubelet', changes: 6 },
+  { scenario: 'outdated', release: '10.17', command: 'reconfigure win-a', changes: 13 },
+  { scenario: 'healthy', release: '10.17', command: 'restart win-a kubelet', changes: 4 },
   { scenario: 'version-missing', release: '10.17', command: 'repair win-a', changes: 4 },
   { scenario: 'legacy-new-machine', release: '4.0', command: 'configure win-a', changes: 12 },
-  { scenario: 'locked-kubelet', release: '4.0', command: 'reconfigure win-a', changes: 12 },
-  { scenario: 'healthy', release: '4.0', command: 'restart win-a kubelet', changes: 5 },
+  { scenario: 'locked-kubelet', release: '4.0', command: 'reconfigure win-a', changes: 11 },
+  { scenario: 'healthy', release: '4.0', command: 'restart win-a kubelet', changes: 4 },
   { scenario: 'version-missing', release: '4.0', command: 'repair win-a', changes: 3 },
   { scenario: 'machine-lost-ip', release: '10.17', command: 'repair win-a --only host', changes: 3 },
   { scenario: 'network-settings', release: '10.17', command: 'repair win-a --only host', changes: 2 },

@@ -6,8 +6,8 @@ import { messagesIn, nextReply } from './script-output.ts';
 import type { Session } from './session.ts';
 
 /**
- * Runs one script so that it outlives the connection. It may be run again after a drop, and is then the script's own to
- * do only once: its request has a `ticket`, a file that is empty at first, and that is gone when nobody wants it done.
+ * Runs one script so that it outlives the connection. After a drop it is run again, and must not repeat its work. So its
+ * request names a `ticket`: a file for its progress, which is empty at first, and gone once nobody wants the work done.
  */
 export class Detached {
   readonly #session: Session;

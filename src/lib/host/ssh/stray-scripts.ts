@@ -14,17 +14,15 @@ export class StrayScripts {
 
   /** Never fails. What this connection does not live to remove is kept for the next. */
   async remove(connection: Connection): Promise<void> {
-    const removeOne = async (path: string, patience: AbortSignal): Promise<void> => {
-      try {
-        const { sftp } = await connection.files(patience);
-        await connection.during(patience, () => promisify(sftp.unlink.bind(sftp))(sftpPath(path)));
-      } catch {
-        if (connection.ended.aborted || patience.aborted) return;
-      }
-      this.#paths.delete(path);
-    };
-    await within(patienceMs, undefined, (patience) =>
-      Promise.all([...this.#paths].map((path) => removeOne(path, patience))),
-    );
+    if (this.#paths.size === 0) return;
+    await within(patienceMs, undefined, async (patience) => {
+      const { sftp } = await connection.files(patience);
+      const [paths, unlink] = [[...this.#paths], promisify(sftp.unlink.bind(sftp))];
+      // One that is not there is refused, which is no matter.
+      await connection.during(patience, () => Promise.allSettled(paths.map((path) => unlink(sftpPath(path)))));
+      // A dying connection fails its calls just before it says that it has ended.
+      await new Promise(setImmediate);
+      if (!connection.ended.aborted) for (const path of paths) this.#paths.delete(path);
+    }).catch(() => undefined);
   }
 }
