@@ -1,6 +1,7 @@
 // Prints the table of docs/performance.md. Arguments choose among the groups.
 import { cpus, totalmem } from 'node:os';
 import { Bench } from '../test/lab/index.ts';
+import { downtimeRows } from './downtime.ts';
 import { fleetRows, pushRows } from './hosts.ts';
 import { inventoryRows } from './inventory.ts';
 import type { Row } from './measure.ts';
@@ -26,6 +27,7 @@ const groups: Record<string, Group> = {
   inventory: inventoryRows,
   saved: savedRows,
   push: inLab(pushRows),
+  downtime: inLab(downtimeRows),
   fleet: inLab(fleetRows),
   status: inLab(statusRows),
   scale: inLab(scaleRows),
