@@ -3,7 +3,7 @@ import { endpointsName } from '../fleet/desired/metrics-endpoints.ts';
 import { leaseLabel } from '../fleet/model/host-lease.ts';
 import { keySecretName, labels, machineApiNamespace, userDataName } from '../fleet/model/names.ts';
 import type { Read } from '../fleet/model/objects.ts';
-import { NotServed, type RawCluster, type Snapshot, toSnapshot } from '../fleet/model/snapshot.ts';
+import { NotServed, parseNodes, type RawCluster, type Snapshot, toSnapshot } from '../fleet/model/snapshot.ts';
 import { parseOperatorDeployment } from '../fleet/parse/operator.ts';
 import { hasStatus } from './client/api-error.ts';
 import type { Api } from './client/api.ts';
@@ -51,7 +51,16 @@ export async function readCluster(api: Api, namespace: string | undefined): Prom
     clusterVersion: get(api, paths.clusterVersions('version')),
     apiVersion: get(api, '/version'),
   });
-  const [listed, found, inNamespace, rest] = await Promise.all([nodes, operator, namespaced, clusterWide, guessed]);
+  // The server takes several times as long to list Machines as Nodes.
+  const early = nodes.then(parseNodes);
+  const [listed, found, inNamespace, rest] = await Promise.all([
+    nodes,
+    operator,
+    namespaced,
+    clusterWide,
+    guessed,
+    early,
+  ]);
   return { now: api.now(), nodes: listed, parts: { operator: found, ...inNamespace, ...rest } };
 }
 

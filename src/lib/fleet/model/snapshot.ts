@@ -156,12 +156,21 @@ export class NotServed extends PluginError {}
 
 const clusterVersionSchema = v.object({ status: v.object({ desired: v.object({ version: v.string() }) }) });
 
+const parsedNodes = new WeakMap<readonly unknown[], Node[]>();
+
+/** Each list is parsed once, so a reader may do it while it waits for the rest of the cluster. */
+export function parseNodes(raw: readonly unknown[]): Node[] {
+  const nodes = parsedNodes.get(raw) ?? raw.map(parseNode);
+  parsedNodes.set(raw, nodes);
+  return nodes;
+}
+
 /** `resolve` may add to the entries what their DNS names resolve to. */
 export async function toSnapshot(
   { now, nodes: rawNodes, parts: raw, partial }: RawCluster,
   resolve = (entries: readonly Entry[], _nodes: readonly Node[]): Promise<readonly Entry[]> => Promise.resolve(entries),
 ): Promise<Snapshot> {
-  const nodes = rawNodes.map(parseNode);
+  const nodes = parseNodes(rawNodes);
   const objects = map(raw.operator, (found) => found ?? fail('the operator is not installed'));
   const operator = map(objects, (found) => withVersionOfNodes(describeOperator(found), nodes.map(versionOf)));
   const listed = map(objects, ({ configMaps, unsaved }) =>
