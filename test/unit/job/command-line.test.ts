@@ -12,7 +12,7 @@ const JOB = '--as-job --image plugin:1';
 
 function lineOf(line: string) {
   const [id, ...argv] = line.split(' ');
-  return { id: id as any, argv, flags: COMMANDS[id!].flags };
+  return { id: id, argv, flags: COMMANDS[id!].flags };
 }
 
 test.each([
@@ -46,7 +46,7 @@ test.each([
   ['reboot a --as-job --image https://example.com/plugin', '--image takes a name'],
 ])('"%s" is refused before the cluster is asked', async (line, message) => {
   const [typed, flags] = [lineOf(line), await parse(line)];
-  const context: any = { signal: new AbortController().signal };
+  const context = { signal: new AbortController().signal };
   expect(asksForJob(flags)).toBe(true);
   expect(await usageRefusal(() => printJob(context, typed.id, typed, flags))).toContain(message);
 });
@@ -75,7 +75,7 @@ test.each([
   [[{ address: '10.0.0.1' }, { address: '10.0.0.2', username: '#admin' }]],
   [[{ address: '10.0.0.1' }]],
 ])('the pod reads back the servers %j', (servers) => {
-  const { text } = carriedInventory(servers.map((entry): any => ({ entry })));
+  const { text } = carriedInventory(servers.map((entry) => ({ entry })));
   const read = parseServers(Buffer.from(text), { note: () => undefined });
   expect(read.map(({ address, username }) => ({ address, username }))).toEqual(servers);
 });

@@ -5,6 +5,7 @@ import { parseAllDocuments } from 'yaml';
 import { converge } from '../../../src/lib/actions/converge.ts';
 import { changesOf, rightsFor } from '../../../src/lib/actions/engine/action.ts';
 import { diffHost } from '../../../src/lib/actions/planning/diff.ts';
+import { formatDocument } from '../../../src/lib/cli/output/documents.ts';
 import { jobManifests } from '../../../src/lib/cluster/job/manifests.ts';
 import { jobRights } from '../../../src/lib/cluster/job/rights.ts';
 import { rights } from '../../../src/lib/cluster/resources/rights.ts';
@@ -19,11 +20,11 @@ const request = {
   ...{ command: 'reboot' as const, operator, hasMachineApi: true, disableEviction: false },
   ...{ image: 'plugin:1', args: ['--all'], files: {}, apiVersion: 'v1.30.4' },
 };
-const manifestsOf = (more = {}): any[] => jobManifests({ ...request, ...more }).manifests;
+const manifestsOf = (more = {}) => JSON.parse(JSON.stringify(jobManifests({ ...request, ...more }).manifests));
 const jobOf = (more = {}) => manifestsOf(more).at(-1);
 
 /** By RBAC's rules. */
-function allows(manifests, { verb, group = '', resource, subresource, name, namespace }: any): boolean {
+function allows(manifests, { verb, group = '', resource, subresource, name, namespace }): boolean {
   return manifests
     .filter(({ kind, metadata }) => kind === 'ClusterRole' || (kind === 'Role' && metadata.namespace === namespace))
     .flatMap(({ rules }) => rules)
@@ -141,3 +142,10 @@ test('the same request gives the same name, and any other another', () => {
 test('files that no ConfigMap would hold are refused', async () => {
   expect(await usageRefusal(() => jobOf({ files: { 'a.ps1': 'ü'.repeat(600_000) } }))).toContain('over 1 MiB');
 });
+
+test.each(['\texit\n', '\n\texit\n', `${'a'.repeat(50)}\r\n \r\n`])(
+  'the script %j is printed as kubectl can read it',
+  (text) => {
+    expect(formatDocument({ script: text }, 'yaml')).toBe(`script: ${JSON.stringify(text)}`);
+  },
+);

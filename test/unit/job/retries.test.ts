@@ -17,7 +17,7 @@ const ACCEPTED = '{"version":1,"keys":[{"address":"10.0.0.1","type":"ssh-ed25519
 /** Gives the way to sign a pod in to one Job. */
 function jobWith(uid: string, attempts?: string) {
   const metadata = { name: 'job', uid, annotations: attempts ? { 'oc-windows/attempts': attempts } : {} };
-  const api: any = {
+  const api = {
     get: () => Promise.resolve({ metadata }),
     list: () => Promise.resolve([]),
     patch: (_, patch) => Promise.resolve(Object.assign(metadata, patch.metadata)),
@@ -51,13 +51,13 @@ test.each([
   [{ state: 'ended', code: 1 }, 20, false],
   [{ state: 'ended', code: 1 }, undefined, false],
 ])('after a script at time 10 that is %j, a Job of time %s refuses: %s', (progress, since, refuses) => {
-  const task: any = { record: { id: 'a', kind: 'script', title: 'a.ps1', startedAt: 10 }, progress };
-  const check = expect(() => requireNoJobRetry('win-a', { work: 'run' } as any, task, since));
+  const task = { record: { id: 'a', kind: 'script', title: 'a.ps1', startedAt: 10 }, progress };
+  const check = expect(() => requireNoJobRetry('win-a', { work: 'run' }, task, since));
   (refuses ? check : check.not).toThrow('a.ps1 has failed on win-a');
 });
 
 test("a server's key is remembered under the address that the API server has in the pod", async () => {
-  const context: any = { api: { server: 'https://172.30.0.1' }, dataDir: folder };
+  const context = { api: { server: 'https://172.30.0.1' }, dataDir: folder };
   await expect(unpackHostKeys(context, folder)).rejects.toThrow('cannot read the host keys');
   mkdirSync(join(folder, '.ssh'));
   writeFileSync(join(folder, '.ssh/accepted.json'), ACCEPTED);

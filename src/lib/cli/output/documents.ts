@@ -12,8 +12,12 @@ function toYaml(value: unknown): string {
   const document = new Document(value, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_, scalar) {
-      if (typeof scalar.value === 'string' && scalar.value.search(unprintable) >= 0) scalar.type = 'QUOTE_DOUBLE';
+      if (typeof scalar.value !== 'string') return;
+      // kubectl cannot read a block whose text begins with a tab.
+      if (scalar.value.search(unprintable) >= 0 || /^\s/.test(scalar.value)) scalar.type = 'QUOTE_DOUBLE';
     },
   });
-  return document.toString({ lineWidth: 0, indentSeq: false }).replace(/\n$/, '');
+  return document
+    .toString({ lineWidth: 0, indentSeq: false, doubleQuotedMinMultiLineLength: Infinity })
+    .replace(/\n$/, '');
 }
