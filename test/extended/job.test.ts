@@ -98,16 +98,27 @@ test("reconfigure's rights suffice for an upgrade", async () => {
   await expectAdopted(lab);
 });
 
-test("configure's rights suffice to join a server through a relay, and its inventory's password stays behind", async () => {
-  const lab = await load({ scenario: 'byoh', release: 'newest' });
-  const { address, user } = lab.host('win-a');
+test("configure's rights suffice to join a server through a relay, despite a kill, and no password goes along", async () => {
+  const lab = await load({ scenario: 'healthy', release: 'newest' });
+  const { address, user } = await lab.cluster.hosts.start({ name: 'win-c' });
+  for (const donor of ['win-a', 'win-b']) await succeeds(lab, `ssh ${donor} ${TRUST} -- hostname`);
   const inventory = join(lab.laptop.home, 'hosts.ini');
   writeFileSync(inventory, `[windows]\n${address} ansible_user=${user} ansible_password=Tr0ub4dor\n`);
   await succeeds(lab, `ssh ${address} --username ${user} ${TRUST} -- hostname`);
   const { job, stdout } = await createJob(lab, `configure -f ${inventory}`);
 
-  expect(await ended(await startPod(lab, job))).toContain('through a relay pod');
+  const first = await startPod(lab, job);
+  await waitFor('its Node', () => lab.node('win-c').then((node) => node?.spec.unschedulable ?? first.child.exitCode));
+  process.kill(-first.child.pid!, 'SIGKILL');
+  expect(await ended(first, 137)).toContain('through a relay pod');
+  const { namespace } = lab.settings;
+  const [relay] = await lab.api.list(paths.pods(namespace));
+  // It has no payload, and finds the operator stopped.
+  await ended(await startPod(lab, job));
 
   expect(stdout).not.toContain('Tr0ub4dor');
-  await expectAdopted(lab);
+  // The killed pod's relay would end at its deadline.
+  expect(relay!.metadata.name).toMatch(/^oc-windows-relay-/);
+  await lab.api.delete(paths.pods(namespace, relay!.metadata.name));
+  await expectAdopted(lab, 'win-c');
 });

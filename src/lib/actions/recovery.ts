@@ -1,4 +1,5 @@
 import { attempt } from '../cluster/snapshot.ts';
+import { networkScriptPath } from '../fleet/desired/files/network-script.ts';
 import { placePayload } from '../fleet/desired/files/placements.ts';
 import { type HostLease, leaseName } from '../fleet/model/host-lease.ts';
 import type { Host } from '../fleet/model/objects.ts';
@@ -40,6 +41,8 @@ export async function freePayloadIfHeld(context: ClusterContext, options: Runner
   const cached = openPayload({ api, operator: context.operator, cacheDir, signal });
   const { error } = await attempt(cached.then((payload) => placePayload(context.operator, payload)));
   if (!error) return context;
+  // A Job's pod never has a cache, and nobody is there to run it again if the operator takes the host up.
+  if (context.options.jobSince !== undefined && !(await attempt(openWithoutOperator(context))).error) return context;
   context.terminal.note(
     'The payload is not in the cache, so what an earlier run left is undone first, and the operator started.',
   );
@@ -47,4 +50,11 @@ export async function freePayloadIfHeld(context: ClusterContext, options: Runner
   const results = await runAction(context, finishUndoing, hosts, options);
   for (const { error } of results) if (error) throw error;
   return withSnapshot(context, await readAgain(context, signal));
+}
+
+/** Through a relay pod, and with the network script of a node that is complete. */
+async function openWithoutOperator({ operator, sources }: ClusterContext): Promise<void> {
+  const { files } = await sources.payload();
+  if (operator.contract.wicd && !files.some(({ path }) => path === networkScriptPath))
+    await sources.borrowedNetworkScript();
 }
