@@ -3,7 +3,6 @@
 # processes with it, and one that WMI creates is not among them. A Defender rule can forbid that.
 
 Wait-Readable $Request.script
-Write-Text $Request.log ''
 $line = "C:\Windows\System32\cmd.exe /d /c $($Request.command) >$($Request.log) 2>&1"
 $created = try { Invoke-CimMethod -ClassName Win32_Process -MethodName Create -Arguments @{ CommandLine = $line } } catch { $null }
 if (-not $created -or $created.ReturnValue) { return @{ detached = $false } }
@@ -12,7 +11,8 @@ $reader = [IO.StreamReader]::new((Open-File $Request.log))
 try {
     do {
         Start-Sleep -Milliseconds 100
-        $isRunning = [bool] (Get-Process -Id $created.ProcessId -ErrorAction SilentlyContinue)
+        # Windows soon gives a dead process's id to another.
+        $isRunning = (Get-Process -Id $created.ProcessId -ErrorAction SilentlyContinue).ProcessName -eq 'cmd'
         $text = $reader.ReadToEnd()
         if ($text) { Send-Message piece $text }
     } while ($isRunning)

@@ -12,13 +12,13 @@ for ($try = 0; $try -lt 60 -and (Test-Path -LiteralPath $PSCommandPath); $try++)
 
 #include boot
 
-function Send-Message([string] $Kind, $Value) {
+function Send-Message([string] $Kind, $Value, [string] $Next) {
     $message = @{ kind = $Kind; value = $Value }
     # The plugin sets a later script's deadline by this.
     if ($Kind -ne 'piece') { $message.clock = @{ bootId = Get-BootId; uptimeMs = Get-UptimeMs } }
     $json = ConvertTo-Json -InputObject $message -Depth 8 -Compress
     $encoded = [Convert]::ToBase64String([Text.Encoding]::UTF8.GetBytes($json))
-    [Console]::Out.WriteLine("`n__MARKER__ $encoded")
+    [Console]::Out.WriteLine("`n__MARKER__ $encoded $Next")
     [Console]::Out.Flush()
 }
 
@@ -27,8 +27,10 @@ try {
     $output = @(& {
 #__SCRIPT__
     })
-    Send-Message reply $output[-1]
-    $nextScript = '__NEXT__'
+    # Any user may make a file here, so the next script's name is a secret. Windows logs a script's text and what a
+    # cmdlet is given, so the name is made here, and only .NET sees it.
+    $nextScript = if ($Request.awaitsNext) { "oc-windows-$([Guid]::NewGuid().ToString('N').Substring(16)).ps1" } else { '' }
+    Send-Message reply $output[-1] $nextScript
 } catch {
     Send-Message error $_.Exception.GetBaseException().Message
     # It may have left files open.
@@ -36,10 +38,10 @@ try {
 }
 if ($Follows) { return $nextScript }
 
-# Starting PowerShell takes seconds, so this one runs the command's next script too, if that comes soon. Only the plugin
-# knows the file's name, and an empty file means that no more will come.
+# Starting PowerShell takes seconds, so this one runs the command's next script too, if that comes soon.
+# An empty file means that no more will come.
 while ($nextScript) {
-    $nextPath = Join-Path $PSScriptRoot $nextScript
+    $nextPath = [IO.Path]::Combine($PSScriptRoot, $nextScript)
     $idle = [Diagnostics.Stopwatch]::StartNew()
     while (-not [IO.File]::Exists($nextPath)) {
         if ($idle.Elapsed.TotalSeconds -gt 30) { return }

@@ -11,7 +11,7 @@ function Find-Network {
 
 Invoke-Exclusively {
     Wait-Readable 'C:\Temp\hns.psm1'
-    Import-Module (Get-NativePath 'C:\Temp\hns.psm1') -DisableNameChecking
+    Import-Module (Get-NativePath 'C:\Temp\hns.psm1') -DisableNameChecking -Scope Local
     if (-not (Wait-Until -Seconds $Request.seconds { Find-Network })) { return @{ made = $null } }
     $network = @(Find-Network)[0]
     $endpoint = Get-HnsEndpoint | Where-Object { $_.Name -eq $Request.endpoint } | Select-Object -First 1

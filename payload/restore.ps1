@@ -2,4 +2,8 @@
 #include install
 # Puts back the files that an installation set aside.
 
-Invoke-Exclusively { @{ restored = @(Restore-Previous | Where-Object { $_ }) } }
+Invoke-Exclusively {
+    $restored = @(Restore-Previous | Where-Object { $_ })
+    Remove-WorkFolder
+    @{ restored = $restored }
+}

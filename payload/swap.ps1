@@ -48,20 +48,32 @@ function Save-Progress($Outcome, [string] $Done) {
 
 function Undo-Swap($Outcome) {
     $restores = $Request.install -and $Outcome.failedAt -ne 'stop'
-    if ($restores -and $Outcome.done -notcontains 'restore') {
-        Stop-All $Outcome
-        $Outcome.restored = @(Restore-Previous | Where-Object { $_ }).Count
-        Save-Progress $Outcome restore
+    try {
+        if ($restores -and $Outcome.done -notcontains 'restore') {
+            Stop-All $Outcome
+            $Outcome.restored = @(Restore-Previous | Where-Object { $_ }).Count
+            Save-Progress $Outcome restore
+        }
+    } finally {
+        foreach ($name in $Request.stop.bringBack) {
+            if ($restores -or $name -ne $Outcome.notStarted.name) { $null = Start-ServiceAndWait $name $Request.startSeconds }
+        }
     }
-    foreach ($name in $Request.stop.bringBack) {
-        if ($restores -or $name -ne $Outcome.notStarted.name) { $null = Start-ServiceAndWait $name $Request.startSeconds }
-    }
+    if ($restores) { Remove-WorkFolder }
 }
 
 # After a dropped connection the plugin sends the script again, and the ticket says how far it has got.
+function Read-Progress {
+    $text = Read-Text $Request.ticket
+    # A power cut may have torn it.
+    $earlier = try { ConvertFrom-Json $text } catch { $null }
+    # Until the files are in place, it begins again: a boot may have started the services on the old ones.
+    if ($earlier.done -and ($earlier.failedAt -or -not $Request.install -or $earlier.done -contains 'install')) { return $earlier }
+    @{ done = @(); ended = @(); failedAt = $null; error = $null; notStarted = $null; restored = 0 }
+}
+
 Invoke-Exclusively {
-    $earlier = Read-Text $Request.ticket
-    $outcome = if ($earlier) { ConvertFrom-Json $earlier } else { @{ done = @(); ended = @(); failedAt = $null; error = $null; notStarted = $null; restored = 0 } }
+    $outcome = Read-Progress
     $stages = @('stop', 'install', 'start', 'daemon' | Where-Object { $Request.$_ -and $outcome.done -notcontains $_ -and -not $outcome.failedAt })
     $replacements = @(if ($stages -contains 'install') { Get-Replacement $Request.install.files })
     foreach ($stage in $stages) {

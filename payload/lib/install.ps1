@@ -67,5 +67,4 @@ function Restore-Previous {
         Move-File $note.previous $note.target
         $note.target
     }
-    Remove-WorkFolder
 }

@@ -25,8 +25,9 @@ test('where Defender forbids a process outside the session, the script runs in i
   const lab = await load({ scenario: 'healthy' });
   lab.host('win-a').traits.blocksWmiProcesses = true;
 
-  await succeeds(lab, `restart win-a kubelet ${GO}`);
+  const { stderr } = await succeeds(lab, `restart win-a kubelet ${GO}`);
 
+  expect(stderr).toContain('win-a does not let WMI create a process');
   expect([kubeletStops(lab), scriptsOn(lab.host('win-a'))]).toEqual([1, []]);
   await expectAdopted(lab);
 });
@@ -42,4 +43,33 @@ test('nothing is stopped for a file whose staged copy has gone', async () => {
 
   expect(kubeletStops(lab)).toBe(0);
   await expectAdopted(lab);
+});
+
+test('Ctrl-C while the connection is down waits for the swap, and then puts the old file back', async () => {
+  const lab = await load({ scenario: 'healthy' });
+  const host = lab.host('win-a');
+  await buildKubelet(lab, patchedProgram);
+  const running = lab.start(words(PUSH));
+  host.events.once('service-stopped', () => (running.child.kill('SIGINT'), host.dropConnections()));
+
+  expect((await running.ended).code).toBe(130);
+
+  await expectAdopted(lab);
+});
+
+test('a boot between the stop and the swap does not leave the old kubelet running', async () => {
+  const lab = await load({ scenario: 'healthy' });
+  const host = lab.host('win-a');
+  await buildKubelet(lab, patchedProgram);
+  host.events.on('service-stopped', function boot({ service }) {
+    if (service !== 'kubelet') return;
+    host.events.off('service-stopped', boot);
+    void host.reboot();
+  });
+
+  await succeeds(lab, PUSH);
+
+  const types = host.journal.map(({ type, service }) => (service === 'kubelet' || !service ? type : ''));
+  expect(types.slice(types.indexOf('reboot')).join()).toMatch(/service-started.*service-stopped.*service-started/);
+  await succeeds(lab, 'payload verify win-a --payload mine');
 });

@@ -2,7 +2,7 @@ import { promisify } from 'node:util';
 import type { ClientChannel } from 'ssh2';
 import { within } from '../abortable.ts';
 import { commandFor } from './script-file.ts';
-import { type Listeners, type Message, messagesIn, nextReply } from './script-output.ts';
+import { type Listeners, type Message, messagesIn, nextReply, type Reply } from './script-output.ts';
 import { type Connection, sftpPath } from './ssh/connection.ts';
 import { writeInSlices } from './ssh/sftp-writes.ts';
 
@@ -45,8 +45,11 @@ export class PowerShell {
   }
 
   /** Undefined if it ends with none. */
-  reply(signal: AbortSignal, listeners: Listeners = {}): Promise<{ value: unknown } | undefined> {
-    return this.#connection.during(signal, () => nextReply(this.#messages, this.#title, listeners), Infinity);
+  async reply(signal: AbortSignal, listeners: Listeners = {}): Promise<Reply | undefined> {
+    const read = (): Promise<Reply | undefined> => nextReply(this.#messages, this.#title, listeners);
+    const reply = await this.#connection.during(signal, read, Infinity);
+    this.awaited = reply?.next;
+    return reply;
   }
 
   /** Renames a script that has arrived whole to the awaited name. Gives that path, or nothing if it did not work. */

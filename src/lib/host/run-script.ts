@@ -58,7 +58,7 @@ export async function runScriptOn(
       const path = await waiting?.handOver(file.path, signal);
       if (waiting && path !== undefined) {
         const reply = await waiting.reply(signal, options);
-        if (reply) return { ...reply, powerShell: waiting };
+        if (reply) return { value: reply.value, powerShell: waiting };
         // It may have given up waiting just then. A script that has started has deleted itself.
         if (!(await connection.kindOf(sftpPath(path), signal))) throw await noReply(connection, title, waiting, signal);
       }
@@ -85,7 +85,7 @@ async function replyOnceStarted(
     const powerShell = await PowerShell.start(connection, title, file, signal);
     try {
       const reply = await powerShell.reply(signal, options);
-      if (reply) return { ...reply, powerShell };
+      if (reply) return { value: reply.value, powerShell };
       throw await noReply(connection, title, powerShell, signal);
     } catch (error) {
       powerShell.close();

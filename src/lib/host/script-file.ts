@@ -8,13 +8,18 @@ export interface ScriptFile {
   content: Buffer;
   /** Starts each line that is a message from the script. */
   marker: string;
-  /** After its reply, its PowerShell waits for another script at this path. */
-  next?: string;
 }
+
+const scriptFolder = 'C:\\Windows\\Temp';
 
 /** `payload/lib/stray-scripts.ps1` knows our scripts by this name. */
 export function newScriptPath(): string {
-  return `C:\\Windows\\Temp\\oc-windows-${randomBytes(8).toString('hex')}.ps1`;
+  return `${scriptFolder}\\oc-windows-${randomBytes(8).toString('hex')}.ps1`;
+}
+
+/** Undefined for a name that is not one of our scripts'. */
+export function scriptPathOf(name: string): string | undefined {
+  return /^oc-windows-[0-9a-f]{16}\.ps1$/.test(name) ? `${scriptFolder}\\${name}` : undefined;
 }
 
 /** It has no quote or variable, so it means the same to cmd and to PowerShell. */
@@ -23,20 +28,15 @@ export function commandFor(path: string): string {
 }
 
 /** One ASCII file with the script, the libraries that it includes, and its request. */
-export function scriptFile(
-  script: string,
-  request: object,
-  options: Partial<Pick<ScriptFile, 'marker' | 'next'>> = {},
-): ScriptFile {
+export function scriptFile(script: string, request: object, ownMarker?: string): ScriptFile {
   const path = newScriptPath();
-  const { marker = `<${win32.basename(path, '.ps1')}>`, next } = options;
+  const marker = ownMarker ?? `<${win32.basename(path, '.ps1')}>`;
   const included = new Set<string>();
   const content = withIncludes('envelope', included)
     .replace('__MARKER__', marker)
-    .replace('__NEXT__', win32.basename(next ?? ''))
     .replace('__REQUEST__', Buffer.from(JSON.stringify(request)).toString('base64'))
     .replace('#__SCRIPT__', () => withIncludes(script, included));
-  return { path, content: Buffer.from(content), marker, next };
+  return { path, content: Buffer.from(content), marker };
 }
 
 /** The text of `payload/<script>.ps1`. A library is put in once, with the indent of the line that asks for it. */

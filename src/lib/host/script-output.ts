@@ -3,6 +3,7 @@ import { PluginError } from '../errors.ts';
 import { shortBytes } from '../units.ts';
 import { ScriptFailed } from './errors.ts';
 import type { HostClock } from './fence.ts';
+import { scriptPathOf } from './script-file.ts';
 
 const longestReply = 32 * 1024 * 1024;
 
@@ -16,7 +17,12 @@ const messageSchema = v.pipe(
   }),
 );
 
-export type Message = v.InferOutput<typeof messageSchema>;
+export type Message = v.InferOutput<typeof messageSchema> & {
+  /** Where its PowerShell now waits for another script. */
+  next?: string;
+};
+
+export type Reply = Pick<Message, 'value' | 'next'>;
 
 export interface Listeners {
   /** Gets what the script sends before its reply. The host waits while this does. */
@@ -29,11 +35,11 @@ export async function nextReply(
   messages: AsyncIterator<Message, void>,
   title: string,
   { onPiece, onClock }: Listeners,
-): Promise<{ value: unknown } | undefined> {
+): Promise<Reply | undefined> {
   for (let next; !(next = await messages.next()).done;) {
     const { kind, value, clock } = next.value;
     if (clock) onClock?.({ ...clock, receivedAt: performance.now() });
-    if (kind === 'reply') return { value };
+    if (kind === 'reply') return next.value;
     if (kind === 'error') throw new ScriptFailed(`on ${title}: ${String(value)}`);
     await onPiece?.(value);
   }
@@ -64,8 +70,9 @@ export async function* messagesIn(
   }
 }
 
-function parseMessage(base64: string, address: string): Message {
+function parseMessage(line: string, address: string): Message {
+  const [base64 = '', name = ''] = line.trim().split(' ');
   const message = v.safeParse(messageSchema, Buffer.from(base64, 'base64').toString());
-  if (message.success) return message.output;
+  if (message.success) return { ...message.output, next: scriptPathOf(name) };
   throw new PluginError(`${address} sent a damaged reply`, { hints: ['Run the command again.'] });
 }

@@ -7,7 +7,7 @@ import { LoginRefused, Unreachable } from './errors.ts';
 import type { HostClock } from './fence.ts';
 import type { PowerShell } from './powershell.ts';
 import { runScriptOn, type ScriptOptions } from './run-script.ts';
-import { newScriptPath, scriptFile } from './script-file.ts';
+import { scriptFile } from './script-file.ts';
 import { type Connection, type Files, sftpPath } from './ssh/connection.ts';
 import { pipelining, writeInSlices } from './ssh/sftp-writes.ts';
 import { StrayScripts } from './ssh/stray-scripts.ts';
@@ -87,14 +87,12 @@ export class Session {
     const signal = options.finishes ? new AbortController().signal : options.signal;
     const waiting = this.#waiting?.isWaiting ? this.#waiting : undefined;
     this.#waiting = undefined;
-    const next = this.keepsPowerShell ? newScriptPath() : undefined;
-    const file = scriptFile(script, request, { marker: waiting?.marker, next });
+    const file = scriptFile(script, { ...request, awaitsNext: this.keepsPowerShell }, waiting?.marker);
     const paths = [file.path, waiting?.awaited ?? []].flat();
     const onClock = (clock: HostClock): void => void (this.clock = clock);
     try {
       const more = { signal, onClock, waiting };
       const { value, powerShell } = await runScriptOn(connection, this.title, script, file, { ...options, ...more });
-      powerShell.awaited = next;
       await this.#keep(powerShell);
       return value;
     } catch (error) {

@@ -36,7 +36,14 @@ export function inOneScript(changes: readonly Change[]): Change[] {
   const begin = async (context: ChangeContext): Promise<SwapOutcome> => {
     for (const { swap } of parts) await swap.before?.(context);
     const swap: Swap = Object.fromEntries(parts.map(({ swap }) => [swap.stage, swap.request]));
-    const ended = await runSwap(await context.connect(), swap, (stage) => done.get(stage)?.());
+    const ended = await runSwap(await context.connect(), swap, {
+      onDone: (stage) => done.get(stage)?.(),
+      onAttached: () =>
+        context.terminal.warnOnce(
+          `attached ${context.target.name}`,
+          `${context.target.name} does not let WMI create a process, so if this computer is lost now, the services may stay stopped`,
+        ),
+    });
     warnOfEnded(context, ended.ended);
     return ended;
   };

@@ -5,6 +5,11 @@ export async function revokeTokens(remote: Remote, tokens: readonly string[]): P
   await runScript(remote, { ...changing, name: 'revoke', restores: true }, { tokens });
 }
 
+/** A look takes no lock, so it might see a swap half way that has outlived its connection. */
+export function awaitOtherScripts(remote: Remote): Promise<void> {
+  return revokeTokens(remote, []);
+}
+
 export function isHostBusy({ message }: Error): boolean {
   return message.includes('an earlier script is still changing this host');
 }

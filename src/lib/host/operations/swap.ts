@@ -37,8 +37,15 @@ const reply = v.object({
 
 export type SwapOutcome = v.InferOutput<typeof reply>;
 
-/** It goes on to its end if the connection drops. `onDone` is told of each stage that is heard to end well. */
-export async function runSwap(remote: Remote, swap: Swap, onDone: (stage: Stage) => void): Promise<SwapOutcome> {
+interface SwapListeners {
+  /** For each stage that is heard to end well. */
+  onDone: (stage: Stage) => void;
+  /** The host has refused to run it outside the SSH session. */
+  onAttached: () => void;
+}
+
+/** It goes on to its end if the connection drops. */
+export async function runSwap(remote: Remote, swap: Swap, { onDone, onAttached }: SwapListeners): Promise<SwapOutcome> {
   const startRequest = (start?: Start): object | undefined =>
     start && { services: withLogFolders(start.names), define: start.define, optional: start.optional };
   const request = {
@@ -47,7 +54,7 @@ export async function runSwap(remote: Remote, swap: Swap, onDone: (stage: Stage)
     start: startRequest(swap.start),
     daemon: startRequest(swap.daemon),
   };
-  const runner = new Detached(remote.session);
+  const runner = new Detached(remote.session, onAttached);
   const onPiece = (piece: unknown): void => onDone(v.parse(stageSchema, piece));
   try {
     return await runScript(remote, { ...changing, name: 'swap', reply, runner, onPiece }, request);

@@ -27,6 +27,7 @@ import { parsePod } from '../../../fleet/parse/pod.ts';
 import { isWorkload } from '../../../fleet/rules/drain.ts';
 import { discardWorkFolder, restorePrevious } from '../../../host/operations/files.ts';
 import { inspectHost } from '../../../host/operations/inspect.ts';
+import { awaitOtherScripts } from '../../../host/operations/revoke.ts';
 import { startServices, stopServices } from '../../../host/operations/services.ts';
 import { pluginCommand } from '../../../invocation.ts';
 import { count, shortDuration } from '../../../units.ts';
@@ -124,6 +125,7 @@ async function bringBack(
   if (bootTime !== undefined) await awaitReboot(context, { bootTime, bootId });
   if (services.length > 0) {
     const remote = await connect(signal);
+    await awaitOtherScripts(remote);
     const facts = await inspectHost(remote, operator);
     if (services.some((name) => !serviceOn(facts, name)))
       throw new PluginError(`the node was taken apart. ${pluginCommand('reconfigure', node.name)} builds it again`);
