@@ -137,7 +137,8 @@ test('what is not written down is never undone', async () => {
 
 test('the Lease, the rollback, the secrets, the host key and the CSR rules each keep a harm away', async () => {
   const lab = await load({ scenario: 'healthy' });
-  const runWithout = async (edit: Edit, line: string) => (await without(lab, edit))(line).ended;
+  const runWithout = async (edit: Edit, line: string, ...more: Edit[]) =>
+    (await without(lab, edit, ...more))(line).ended;
 
   const spec = {
     holderIdentity: 'a colleague',
@@ -186,7 +187,7 @@ test('the Lease, the rollback, the secrets, the host key and the CSR rules each 
   const push = `payload push win-a --payload mine ${GO}`;
   await refuses(lab, push, 1, /kubelet did not start/);
   expect(lab.host('win-a').services.get('kubelet')?.state).toBe('Running');
-  await runWithout(skip('bringBack'), push);
+  await runWithout(skip('bringBack'), push, skip('hostBringsBack', '[]'));
   await waitFor('the node to be lost', async () => (await troubles(lab)).includes('node/not-ready'));
 });
 
