@@ -47,6 +47,20 @@ const keepApart = {
     ),
 };
 
+/** cli-table3 measures each cell several times, and string-width searches even plain ASCII for emoji. */
+const quickStringWidth = {
+  name: 'quick-string-width',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^string-width$/ }, ({ path, importer }) =>
+      /cli-table3|table\.ts$/.test(importer) ? { path, namespace: 'quick' } : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'quick' }, () => ({
+      contents: `module.exports = (text) => /^[ -~]*$/.test(text) ? text.length : require('string-width')(text);`,
+      resolveDir: root,
+    }));
+  },
+};
+
 /**
  * What client-node's KubeConfig imports for the methods that we never call: its YAML loader, generated API clients,
  * proxy agents and auth providers. They are 900 KB, and would add 100 ms to every start.
@@ -84,7 +98,7 @@ export async function bundle(plugins = []) {
   const { outputFiles, metafile } = await build({
     ...common,
     entryPoints: ['src/main.ts'],
-    plugins: [leaveOutUnused, quickCommandSort, keepApart, ...plugins],
+    plugins: [leaveOutUnused, quickCommandSort, keepApart, quickStringWidth, ...plugins],
   });
   // The loader reads it as Latin-1, which is quicker. esbuild leaves other characters only in regular expressions.
   const text = outputFiles[0].text.replace(

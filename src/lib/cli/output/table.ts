@@ -1,8 +1,15 @@
-import { stripVTControlCharacters } from 'node:util';
+import Table from 'cli-table3';
 import stringWidth from 'string-width';
 import { oneLine, printable } from './printable.ts';
 
 const gap = 3;
+/** cli-table3's layout time grows with the square of the rows, so it gets a few at a time, and the widths. */
+const rowsAtOnce = 8;
+
+const borders = ['top', 'bottom'].flatMap((edge) => [edge, `${edge}-mid`, `${edge}-left`, `${edge}-right`]);
+const rules = ['left', 'left-mid', 'mid', 'mid-mid', 'right', 'right-mid', 'middle'];
+const chars = Object.fromEntries([...borders, ...rules].map((name) => [name, '']));
+const style = { head: [], border: [], compact: true, 'padding-left': 0, 'padding-right': 0 };
 
 /** A table as kubectl prints it, with no line end after the last row. */
 export function table(
@@ -12,7 +19,7 @@ export function table(
 ): string {
   const heading = noHeaders ? [] : [headers.map((header) => header.toUpperCase())];
   const lines = [...heading, ...rows];
-  const columns = headers.map((_, column) => padded(lines.map((line) => oneLine(line[column] ?? ''))));
+  const columns = headers.map((_, column) => drawColumn(lines.map((line) => oneLine(line[column] ?? ''))));
   return lines
     .map((_, row) =>
       columns
@@ -23,15 +30,18 @@ export function table(
     .join('\n');
 }
 
-function padded(cells: readonly string[]): string[] {
-  // A fleet's columns mostly repeat one value, so each is measured once.
-  const widths = new Map([...new Set(cells)].map((value) => [value, widthOf(value)]));
-  const widest = [...widths.values()].reduce((a, b) => Math.max(a, b), 0);
-  return cells.map((cell) => cell + ' '.repeat(widest - (widths.get(cell) ?? 0) + gap));
-}
-
-/** string-width searches even plain ASCII for emoji, which is slow. */
-function widthOf(cell: string): number {
-  const text = stripVTControlCharacters(printable(cell));
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+/** A fleet's columns mostly repeat one value, and cli-table3 is slow for each cell, so it draws each value once. */
+function drawColumn(cells: readonly string[]): (string | undefined)[] {
+  const values = [...new Set(cells)];
+  const width = values.reduce((widest, value) => Math.max(widest, stringWidth(printable(value))), 0) + gap;
+  const drawn = new Map<string | undefined, string>();
+  for (let start = 0; start < values.length; start += rowsAtOnce) {
+    const part = new Table({ chars, style, colWidths: [width] });
+    part.push(...values.slice(start, start + rowsAtOnce).map((value) => [value]));
+    part
+      .toString()
+      .split('\n')
+      .forEach((line, index) => drawn.set(values[start + index], line));
+  }
+  return cells.map((cell) => drawn.get(cell));
 }
