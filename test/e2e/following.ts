@@ -5,7 +5,7 @@ import { waitFor } from '../lab/wait.ts';
 import { plugin, TRUST } from './harness.ts';
 
 /** Types a command in a terminal, and agrees to its plan. Gives what the screen then shows. */
-export async function typeAndAgree(lab: Lab, command: string) {
+async function typeAndAgree(lab: Lab, command: string) {
   const { tmux, type, screen } = await openTerminal(lab);
   await type('-l', `${command}; echo "ended with $?"`);
   await type('Enter');

@@ -5,7 +5,7 @@ import type { Lab } from '../lab/index.ts';
 import type { Update } from '../lab/windows/updates.ts';
 import { happenings } from './harness.ts';
 
-export const SECURITY = '0fa1201d-4330-4fa8-8ae9-b877473b6441';
+const SECURITY = '0fa1201d-4330-4fa8-8ae9-b877473b6441';
 export const OTHER = 'cd5ffd1e-e932-4e3a-bf74-18bf0b1bbd83';
 
 export const update = (kb: string, more: Partial<Update> = {}): Update => ({

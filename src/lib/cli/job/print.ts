@@ -23,10 +23,13 @@ import { chooseOrPropose } from '../selection/new-hosts.ts';
 import { type CommandLine, podArguments } from './arguments.ts';
 import { type Carried, carriedInventory, carriedScript } from './files.ts';
 
+/** Without these, the suggested commands would go to another cluster, or as another user. */
+const clusterFlags = ['kubeconfig', 'context', 'cluster', 'server', 'user', 'as'] as const;
+
 type PrintFlags = Flags &
   WorkFlags &
   Parameters<typeof drainOptions>[0] &
-  Partial<Pick<GlobalFlags, 'kubeconfig' | 'context'>>;
+  Partial<Pick<GlobalFlags, (typeof clusterFlags)[number]>>;
 
 /** Prints the manifests of a Job that runs this command line. It only reads the cluster, and logs in to no host. */
 export async function printJob(
@@ -106,10 +109,8 @@ async function printManifests({ terminal }: Context, items: object[], output: Fl
   }
 }
 
-function directions(name: string, namespace: string, hosts: number, flags: PrintFlags): string {
-  const cluster = (['kubeconfig', 'context'] as const).flatMap((flag) =>
-    flags[flag] ? [`--${flag}`, flags[flag]] : [],
-  );
+export function directions(name: string, namespace: string, hosts: number, flags: PrintFlags): string {
+  const cluster = clusterFlags.flatMap((flag) => (flags[flag] ? [`--${flag}`, flags[flag]] : []));
   const client = (...args: string[]): string => clientCommand(...args, ...cluster);
   const kinds = 'job,configmap,serviceaccount,role,rolebinding,clusterrole,clusterrolebinding';
   return [

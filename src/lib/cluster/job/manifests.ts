@@ -11,7 +11,7 @@ import { rolesFor } from './roles.ts';
 
 export const jobLabel = 'oc-windows/job';
 /** The pod's home and working folder, which has the carried files and cannot be written. */
-export const jobHome = '/var/run/oc-windows/home';
+const jobHome = '/var/run/oc-windows/home';
 const scratch = '/var/run/oc-windows/scratch';
 
 /** Undoing waits for a host to boot, for its Node to be Ready, and for an API server that is away. */
