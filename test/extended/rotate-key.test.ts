@@ -158,7 +158,8 @@ test('entries that appear after the plan, even as the secret is written, get the
   const lab = await load({ scenario: 'new-key' });
   const [early, late] = await Promise.all(['win-c', 'win-d'].map((name) => lab.cluster.hosts.start({ name })));
   let earlyWasReady = false;
-  before(lab, announces('Put the new key'), () => addEntry(lab, early.address));
+  // The operator reboots a new host as it configures it.
+  before(lab, announces('Put the new key'), () => addEntry(lab, early.address).then(() => lab.settle()));
   before(lab, changesKey, async () => {
     earlyWasReady = takes(lab, 'win-c', newKeyOf(lab));
     await addEntry(lab, late.address);
