@@ -43,6 +43,10 @@ type Fault = (typeof FAULTS)[number];
 export const strikesOf = (fault: Fault, walks: readonly (typeof WALKS)[number][] = WALKS) =>
   walks.flatMap((walk) => Array.from({ length: walk.changes }, (_, index) => ({ ...walk, fault, change: index + 1 })));
 
+/** Each of these waits for a Lease to expire, so three files share them, and wait side by side. */
+export const suspensions = (third: number) =>
+  strikesOf('a suspension past the Lease').filter((_, index) => index % 3 === third);
+
 /** The plugin names each change on its Lease before it applies it. */
 function announcedIn({ method, path, body }: FrontRequest): string | undefined {
   return method === 'PUT' && path.includes('/leases/oc-windows-')
