@@ -3,6 +3,6 @@
 # Puts staged files in place.
 
 Invoke-Exclusively {
-    Install-Replacement $Request @(Get-Replacement $Request.files)
+    Complete-Install $Request @(Get-InstallMove $Request)
     @{}
 }

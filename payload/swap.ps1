@@ -24,13 +24,13 @@ function Start-All($Stage) {
     }
 }
 
-function Invoke-Stage([string] $Stage, $Replacements, $Outcome) {
+function Invoke-Stage([string] $Stage, $Moves, $Outcome) {
     switch ($Stage) {
         stop {
             Stop-All $Outcome
             foreach ($name in $Request.stop.remove) { Remove-StoppedService $name }
         }
-        install { Install-Replacement $Request.install $Replacements }
+        install { Complete-Install $Request.install $Moves }
         default { $Outcome.notStarted = Start-All $Request.$Stage }
     }
 }
@@ -75,9 +75,9 @@ function Read-Progress {
 Invoke-Exclusively {
     $outcome = Read-Progress
     $stages = @('stop', 'install', 'start', 'daemon' | Where-Object { $Request.$_ -and $outcome.done -notcontains $_ -and -not $outcome.failedAt })
-    $replacements = @(if ($stages -contains 'install') { Get-Replacement $Request.install.files })
+    $moves = @(if ($stages -contains 'install') { Get-InstallMove $Request.install })
     foreach ($stage in $stages) {
-        try { $null = Invoke-Stage $stage $replacements $outcome } catch { $outcome.error = $_.Exception.GetBaseException().Message }
+        try { $null = Invoke-Stage $stage $moves $outcome } catch { $outcome.error = $_.Exception.GetBaseException().Message }
         if ($outcome.error -or $outcome.notStarted) { $outcome.failedAt = $stage }
         Save-Progress $outcome $stage
         if ($outcome.failedAt) { break }

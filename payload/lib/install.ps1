@@ -1,10 +1,12 @@
 #include work-folder
 
-# The slow part of an installation, which changes no target: gives the files that differ, each with its own staged copy.
-function Get-Replacement($Files) {
+# The slow part of an installation, which changes no target: gives a move for each file that differs, and each leftover.
+function Get-InstallMove($Installation) {
     Protect-WorkFolder
+    $journal = @(Read-Journal)
+    foreach ($folder in $Installation.folders) { New-Folder $folder }
     $copies = 0
-    foreach ($file in $Files) {
+    foreach ($file in $Installation.files) {
         if ((Test-File $file.target) -and (Get-Sha256 $file.target) -eq $file.sha256) { continue }
         $staged = "$StagedFolder\$($file.sha256)"
         if (-not (Test-File $staged)) { throw "the staged copy of $($file.target) is gone" }
@@ -14,8 +16,10 @@ function Get-Replacement($Files) {
             Invoke-Patiently "cannot copy $staged" { [IO.File]::Copy((Get-NativePath $staged), (Get-NativePath $copy), $true) }
             $staged = $copy
         }
-        @{ target = $file.target; staged = $staged }
+        New-Folder (Get-ParentFolder $file.target)
+        Get-Move $file.target $journal $staged
     }
+    foreach ($leftover in $Installation.leftovers) { Get-Move $leftover $journal }
 }
 
 function Get-ParentFolder([string] $Path) {
@@ -23,13 +27,11 @@ function Get-ParentFolder([string] $Path) {
 }
 
 # Of several versions set aside, the journal keeps the oldest: it is the last one known to work.
-function Move-Aside([string] $Target, $Journal) {
-    if (-not (Test-File $Target)) { return }
-    $previous = New-PreviousPath
-    if (-not ($Journal | Where-Object { $_.target -eq $Target -and (Test-File $_.previous) })) {
-        Add-JournalNote $Target $previous
-    }
-    Move-File $Target $previous
+function Get-Move([string] $Target, $Journal, [string] $Staged) {
+    $isNoted = [bool] ($Journal | Where-Object { $_.target -eq $Target -and (Test-File $_.previous) })
+    $previous = if (Test-File $Target) { New-PreviousPath } else { '' }
+    $note = if ($previous -and -not $isNoted) { New-JournalNote $Target $previous } else { '' }
+    @{ target = $Target; staged = $Staged; previous = $previous; note = $note }
 }
 
 # An empty folder is left of a registry whose mirrors were removed.
@@ -39,21 +41,16 @@ function Remove-EmptyFolder([string] $Folder, [string[]] $Keep) {
 }
 
 # Puts staged files in place by renaming, and sets the old ones aside. Safe to cut off and to run again.
-function Install-Replacement($Installation, $Replacements) {
-    $journal = @(Read-Journal)
-    foreach ($folder in $Installation.folders) { New-Folder $folder }
-    foreach ($replacement in $Replacements) {
-        New-Folder (Get-ParentFolder $replacement.target)
-        Move-Aside $replacement.target $journal
-        Move-File $replacement.staged $replacement.target
+function Complete-Install($Installation, $Moves) {
+    foreach ($move in $Moves) {
+        if ($move.note) { Add-JournalNote $move.note }
+        if ($move.previous -and (Test-File $move.target)) { Move-File $move.target $move.previous }
+        if ($move.staged) { Move-File $move.staged $move.target }
     }
     foreach ($file in $Installation.files) {
         if ($file.secret) { Set-PrivateAcl $file.target } else { Set-InheritedAcl $file.target }
     }
-    foreach ($leftover in $Installation.leftovers) {
-        Move-Aside $leftover $journal
-        Remove-EmptyFolder (Get-ParentFolder $leftover) $Installation.folders
-    }
+    foreach ($leftover in $Installation.leftovers) { Remove-EmptyFolder (Get-ParentFolder $leftover) $Installation.folders }
     if ($Installation.final) { Remove-WorkFolder }
 }
 

@@ -48,11 +48,16 @@ function Read-Journal {
     }
 }
 
-function Add-JournalNote([string] $Target, [string] $Previous) {
-    New-Folder $JournalFolder
-    $note = "$JournalFolder\$([Guid]::NewGuid())"
+# Written ahead, and outside the journal, so that adding it is only a rename.
+function New-JournalNote([string] $Target, [string] $Previous) {
+    $note = "$Previous.note"
     Write-Text $note (@{ target = $Target; previous = $Previous } | ConvertTo-Json)
-    Move-File $note "$note.json"
+    $note
+}
+
+function Add-JournalNote([string] $Note) {
+    New-Folder $JournalFolder
+    Move-File $Note "$JournalFolder\$([Guid]::NewGuid()).json"
 }
 
 function New-PreviousPath {

@@ -15,7 +15,7 @@ test('every finding that repair has a remedy for is walked', () => {
   expect(findingIds.filter((id) => catalog[id].remedy && !walked.includes(id))).toEqual([]);
 });
 
-const HEALTHY = ['empty', 'healthy', 'byoh'];
+const HEALTHY = ['empty', 'healthy', 'byoh', 'new-key'];
 const OF_FOUNDING_CASES = ['locked-kubelet', 'kubelet-skew', 'overlay-renamed', 'machine-lost-ip'];
 /** Each has only faults that are walked in another form. */
 const VARIANTS = ['legacy-new-machine', 'private-network', 'network-settings'];
