@@ -30,10 +30,14 @@ export function table(
     .join('\n');
 }
 
-/** A fleet's columns mostly repeat one value, and cli-table3 is slow for each cell, so it draws each value once. */
-function drawColumn(cells: readonly string[]): (string | undefined)[] {
-  const values = [...new Set(cells)];
-  const width = values.reduce((widest, value) => Math.max(widest, stringWidth(printable(value))), 0) + gap;
+/**
+ * cli-table3 is slow for each cell, and a fleet's columns mostly have one value, or names of one length. So it draws
+ * each value once, and only those that do not fill the column.
+ */
+function drawColumn(cells: readonly string[]): string[] {
+  const widths = new Map([...new Set(cells)].map((value) => [value, stringWidth(printable(value))]));
+  const width = [...widths.values()].reduce((a, b) => Math.max(a, b), 0);
+  const values = [...widths.keys()].filter((value) => widths.get(value) !== width);
   const drawn = new Map<string | undefined, string>();
   for (let start = 0; start < values.length; start += rowsAtOnce) {
     const part = new Table({ chars, style, colWidths: [width] });
@@ -43,5 +47,5 @@ function drawColumn(cells: readonly string[]): (string | undefined)[] {
       .split('\n')
       .forEach((line, index) => drawn.set(values[start + index], line));
   }
-  return cells.map((cell) => drawn.get(cell));
+  return cells.map((cell) => (drawn.get(cell) ?? cell) + ' '.repeat(gap));
 }
