@@ -49,6 +49,6 @@ test('every example in the help and the docs is a command line that the plugin t
   for (const example of examples) {
     // With no kubeconfig, a command line that has been understood fails only for that, or for a file that is not there.
     const { stderr } = run(example, { KUBECONFIG: 'absent' });
-    expect(stderr, example).toMatch(/^$|kubeconfig|cannot (read|run) \S+: no such file/);
+    expect(stderr, example).toMatch(/^$|kubeconfig|cannot (read|run) (the key )?\S+: no such file/);
   }
 });
