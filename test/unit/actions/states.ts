@@ -156,7 +156,7 @@ export function clusterWith(names: readonly string[] = [], version = releases.WI
   Object.assign(cluster.operator, {
     version,
     contract,
-    services: { environment: {}, watchedVariables: ['HTTP_PROXY'] },
+    services: { services: [], environment: {}, watchedVariables: ['HTTP_PROXY'] },
   });
   Object.assign(cluster.node.annotations, { [`${W}version`]: version, [`${W}desired-version`]: version });
   if (!contract.wicd) faults['no desired-version'](cluster);
