@@ -158,9 +158,9 @@ export function walk(load: ReturnType<typeof useLab>, strikes: ReturnType<typeof
       );
       expect(neitherOldNorNew.map(({ target }) => target)).toEqual([]);
       const leases = await lab.api.list(paths.leases(lab.settings.namespace));
-      const leftToUndo = leases.some(
-        ({ metadata }) => JSON.parse(metadata.annotations!['oc-windows/record']).undo.length > 0,
-      );
+      // A rollout's Lease has no such record.
+      const records = leases.flatMap(({ metadata }) => metadata.annotations?.['oc-windows/record'] ?? []);
+      const leftToUndo = records.some((record) => JSON.parse(record).undo.length > 0);
       const found = await troubles(lab);
       expect(found.includes('operator/left-paused')).toBe(leftToUndo);
       expect(found.includes('operator/key-rotation-unfinished')).toBe(await hasRotationNote(lab));
