@@ -31,13 +31,7 @@ function Request-Reboot {
     Restart-Computer -Force
 }
 
-function Test-Rebooted {
-    $id = Get-BootId
-    if ($id -and $Request.bootId) { return $id -ne $Request.bootId }
-    [Math]::Abs([double] (Get-BootTime) - $Request.bootTime) -gt 1000
-}
-
-if ($Request.underWay -and (Test-Rebooted)) {
+if ($Request.underWay -and (Test-BootedSince $Request)) {
     @{
         rebooted = $true
         hostname = Get-Hostname

@@ -10,6 +10,13 @@ function Get-BootId {
     "$((Get-ItemProperty -LiteralPath $key -ErrorAction SilentlyContinue).BootId)"
 }
 
+# $Boot has the bootId and the bootTime that were seen earlier.
+function Test-BootedSince($Boot) {
+    $id = Get-BootId
+    if ($id -and $Boot.bootId) { return $id -ne $Boot.bootId }
+    [Math]::Abs([double] (Get-BootTime) - $Boot.bootTime) -gt 1000
+}
+
 # The performance counter starts at the boot, and setting the clock does not move it.
 function Get-UptimeMs {
     [long] ([Diagnostics.Stopwatch]::GetTimestamp() / [Diagnostics.Stopwatch]::Frequency * 1000)

@@ -44,11 +44,6 @@ function Get-SchedulerResult {
     }
 }
 
-function Test-BootedSince($Task) {
-    if ($Task.bootId -and (Get-BootId)) { return (Get-BootId) -ne $Task.bootId }
-    [Math]::Abs([double] (Get-BootTime) - $Task.bootTime) -gt 1000
-}
-
 function Get-TaskProgress($Task) {
     $pidFile, $exitFile, $reportFile = 'pid', 'exit', 'report.json' | ForEach-Object { Get-TaskFile $Task $_ }
     if (-not (Test-File $pidFile)) { return @{ state = 'unstarted' } }
