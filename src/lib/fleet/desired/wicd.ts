@@ -2,6 +2,7 @@ import { PluginError } from '../../errors.ts';
 import { wicdName } from '../model/names.ts';
 import type { Operator } from '../model/objects.ts';
 import { required, type Snapshot } from '../model/snapshot.ts';
+import { amountOf } from '../parse/quantity.ts';
 import { caBundlePath, folders } from './files/places.ts';
 import type { NewService } from './services.ts';
 
@@ -68,14 +69,12 @@ function controllerArguments(setting: WicdSetting): string[] {
   ];
 }
 
-const unitBytes: Record<string, number> = { k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 };
-
 /** The operator gives WICD the limit that it gives kube-log-runner, where it is a Kubernetes quantity. */
 function logLimitInMegabytes({ contract, services }: Operator): number | undefined {
   if (!contract.wicdLogLimit) return undefined;
   const commands = services?.services.map(({ command }) => command).join(' ') ?? '';
-  const [, amount, unit = ''] = / -log-file-size=(\d+(?:\.\d+)?)([kMG]|[KMG]i)? /.exec(commands) ?? [];
-  return amount === undefined ? undefined : Math.ceil((Number(amount) * (unitBytes[unit] ?? 1)) / 1e6);
+  const [, size] = / -log-file-size=(\d+(?:\.\d+)?(?:[kMG]|[KMG]i)?) /.exec(commands) ?? [];
+  return size === undefined ? undefined : Math.ceil(amountOf(size) / 1e6);
 }
 
 /** These change what is logged and nothing else, so are no reason to restart WICD. */
