@@ -5,6 +5,7 @@ import { eventFields, only, podFields } from '../../fleet/parse/fields.ts';
 import { parseMetadata } from '../../fleet/parse/metadata.ts';
 import { nodeNameOf, parsePod, type Pod } from '../../fleet/parse/pod.ts';
 import { podName } from '../../fleet/rules/drain.ts';
+import { groupBy } from '../../group-by.ts';
 import type { Api } from '../client/api.ts';
 import { paths } from '../client/paths.ts';
 
@@ -61,8 +62,8 @@ export async function readPodEvents(api: Api, hosts: readonly Host[]): Promise<u
       return isOfPod(event) || isWindowsRefusal(event) ? only(eventFields, raw) : undefined;
     },
   });
-  const ofPods = warnings.filter((raw) => isOfPod(parseEvent(raw)));
-  const refusals = warnings.filter((raw) => !isOfPod(parseEvent(raw)));
+  const byKind = groupBy(warnings, (raw) => (isOfPod(parseEvent(raw)) ? 'ofPods' : 'refusals'));
+  const [ofPods, refusals] = [byKind.get('ofPods') ?? [], byKind.get('refusals') ?? []];
   // The controller that attaches volumes names no node, so only the pod can tell whether its Event is of Windows.
   const isFromNode = (raw: unknown): boolean => nodes.has(parseEvent(raw).host);
   const waiting = ofPods.every(isFromNode) ? [] : await namesOfWaitingPods(api, nodes);
